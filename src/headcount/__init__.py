@@ -1,0 +1,25 @@
+"""Count and locate every head in a crowd, with a model trained on unlabelled photos."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from headcount.errors import HeadcountError
+
+if TYPE_CHECKING:
+    from headcount.api import Counter, Crowd
+
+__all__ = ["Counter", "Crowd", "HeadcountError"]
+__version__ = "0.1.0"
+
+# These libraries report usage unless told not to before their import.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+def __getattr__(name: str) -> Any:
+    """Import torch on first use, so that `headcount --help` does not wait for it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'headcount' has no attribute '{name}'")
+    from headcount import api
+
+    return getattr(api, name)

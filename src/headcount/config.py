@@ -1,0 +1,208 @@
+"""Every setting of a run: the presets, and a user's overrides on top of one."""
+
+import difflib
+import json
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from typing import Any, Literal, Self
+
+import yaml
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from headcount.errors import HeadcountError
+
+Network = Literal["fast", "paper"]
+
+_SMALLEST_SAM = {"sam2": "facebook/sam2.1-hiera-tiny", "segment-anything": "facebook/sam-vit-base"}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_value_as_number(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise ValueError("it takes no yes or no")
+        return value
+
+
+class LabellingConfig(Section):
+    detector: str = Field(
+        "facebook/detr-resnet-50", description="Hub name or folder of a detector with a person class."
+    )
+    detector_size: int = Field(384, ge=128, le=1344, description="Side of a tile as the detector sees it.")
+    tau: float = Field(0.1, ge=0, le=1, description="Zoom into a patch whose uncertain share is over this.")
+    min_patch: int = Field(64, ge=32, description="Side of the smallest patch, in photo pixels.")
+    min_score: float = Field(0.3, gt=0, lt=1, description="Lowest detector score that makes a person.")
+    nms_distance: float = Field(0.7, gt=0, description="Heads closer than this many head widths merge.")
+    sam: Literal["sam2", "segment-anything"] = Field("sam2", description="The SAM back end.")
+    sam_weights: str | None = Field(
+        None, description="Hub name, folder or official `.pth` file. Unset: the back end's smallest."
+    )
+    sam_size: int = Field(
+        512, ge=256, le=1024, multiple_of=32, description="SAM 2's input side; segment-anything uses 1024."
+    )
+    prompts: int = Field(2, ge=0, le=32, description="K: extra prompts averaged into a soft mask.")
+    prompts_min_width: float = Field(32, ge=0, description="Narrower people get no extra prompts.")
+
+    @property
+    def sam_model(self) -> str:
+        return self.sam_weights or _SMALLEST_SAM[self.sam]
+
+
+class LocalizationConfig(Section):
+    method: Literal["top-square", "whole-mask", "box"] = Field(
+        "top-square", description="What the GMM is fitted to; `box` is the naive guess with no GMM."
+    )
+
+
+class TrainingConfig(Section):
+    network: Network = Field("fast", description="`fast` is a ResNet with an FPN; `paper` is the VGG.")
+    backbone: str = Field("resnet18.tv_in1k", description="Name of the network's pretrained timm backbone.")
+    recipe: Literal["trust-and-shrink", "robust"] = Field(
+        "trust-and-shrink", description="Our recipe, or the paper's robust loss."
+    )
+    steps: int = Field(6000, ge=1, description="Optimizer steps a stage.")
+    epochs: int | None = Field(None, ge=1, description="Passes over the photos; replaces `steps` if set.")
+    batch: int = Field(8, ge=1, description="Crops a step.")
+    crop: int = Field(192, ge=64, multiple_of=32, description="Side of a training crop.")
+    learning_rate: float = Field(1e-3, gt=0, description="Peak learning rate.")
+    weight_decay: float = Field(0.01, ge=0, description="AdamW's decay; 0 makes it Adam.")
+    anneal: bool = Field(True, description="Warm the learning rate up, then lower it by a cosine.")
+    warm_start: bool = Field(True, description="Start each stage from the one before.")
+    min_scale: float = Field(0.22, gt=0, description="Smallest scale of a crop.")
+    max_scale: float = Field(1.3, gt=0, description="Largest scale of a crop.")
+    trust_width: float = Field(20, ge=0, description="People narrower than this mark labels as incomplete.")
+    omega: float = Field(100, ge=0, description="Robust loss: weight of the distance to the head.")
+    beta: float = Field(0.01, ge=0, description="Robust loss: weight of the background.")
+
+    @model_validator(mode="after")
+    def _scales_are_ordered(self) -> Self:
+        if self.min_scale > self.max_scale:
+            raise ValueError("min_scale must not exceed max_scale")
+        return self
+
+
+class RepromptingConfig(Section):
+    max_prompts: int = Field(400, ge=1, description="Most peaks that prompt SAM, a photo and stage.")
+    zoom: float = Field(1.5, gt=1, le=4, description="The closer view in which a peak must persist.")
+    min_stability: float = Field(0.75, ge=0, le=1, description="Lowest stability of an accepted mask.")
+    agreement: float = Field(
+        0.25, ge=0, description="Trust an area where people and density differ by at most this share."
+    )
+
+
+class Config(Section):
+    stages: int = Field(3, ge=1, le=3, description="Stages of the loop.")
+    seed: int = Field(0, ge=0, description="Seeds every random choice.")
+    holdout: int = Field(4, ge=0, description="Most photos kept out of training, for label-free checks.")
+    samples: int = Field(
+        3, ge=0, le=20, description="Sample overlays kept with each stage; 0 keeps no photo."
+    )
+    labelling: LabellingConfig = LabellingConfig()
+    localization: LocalizationConfig = LocalizationConfig()
+    training: TrainingConfig = TrainingConfig()
+    reprompting: RepromptingConfig = RepromptingConfig()
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {
+        "labelling": {"min_patch": 128, "prompts": 1},
+        "training": {"steps": 1500},
+        "reprompting": {"max_prompts": 150},
+    },
+    "standard": {},
+    "paper": {
+        "labelling": {"tau": 0.3, "detector_size": 512, "prompts": 8, "prompts_min_width": 0},
+        "localization": {"method": "whole-mask"},
+        "training": {
+            "network": "paper",
+            "backbone": "vgg19.tv_in1k",
+            "recipe": "robust",
+            "epochs": 100,
+            "batch": 1,
+            "crop": 512,
+            "learning_rate": 1e-5,
+            "weight_decay": 0,
+            "anneal": False,
+            "warm_start": False,
+            "min_scale": 1,
+            "max_scale": 1,
+        },
+        "reprompting": {"max_prompts": 5000},
+    },
+}
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """PyYAML would silently keep only the last of two equal keys."""
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"'{repeated[0]}' appears twice")
+        return super().construct_mapping(node, deep)
+
+
+def parse_overrides(text: str | bytes, source: str) -> dict[str, Any]:
+    """Settings from YAML or JSON."""
+    try:
+        with suppress(ValueError):
+            text = json.dumps(json.loads(text))  # JSON may be indented with tabs, which YAML forbids.
+        overrides = yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise HeadcountError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(overrides, dict | None):
+        raise HeadcountError(f"{source} must hold settings by name, such as 'training: {{steps: 500}}'")
+    return overrides or {}
+
+
+def build_config(preset: str = "standard", *overrides: Mapping[str, Any]) -> Config:
+    """A preset with each of `overrides` laid over it in turn."""
+    if preset not in PRESETS:
+        raise HeadcountError(f"unknown preset '{preset}'; choose from {', '.join(PRESETS)}")
+    settings: dict[str, Any] = {}
+    for layer in (PRESETS[preset], *overrides):
+        for key, value in layer.items():
+            if value is None and isinstance(getattr(Config(), str(key), None), Section):
+                continue  # A section whose lines are all commented out.
+            if isinstance(value, Mapping) and isinstance(settings.get(key), Mapping):
+                value = {**settings[key], **value}
+                if "steps" in layer[key] and "epochs" not in layer[key]:
+                    value.pop("epochs", None)  # Or the preset's epochs would silently win.
+            settings[key] = value
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        raise HeadcountError("; ".join(map(_explain, error.errors()))) from error
+
+
+def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings under dotted names, such as `training.steps`."""
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= (
+            {f"{name}.{key}": inner for key, inner in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
+    return flat
+
+
+def _explain(problem: ErrorDetails) -> str:
+    name = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        return f"setting '{name}': {problem['msg']}"
+    guess = difflib.get_close_matches(
+        name, [*Config.model_fields, *flatten(Config().model_dump())], n=1, cutoff=0.5
+    )
+    return f"unknown setting '{name}'" + (f" (did you mean '{guess[0]}'?)" if guess else "")

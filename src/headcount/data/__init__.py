@@ -1,0 +1,1 @@
+"""Photos, labels, annotations and the store that holds them."""

@@ -1,0 +1,58 @@
+"""The device and number format that this machine runs fastest."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_weights
+
+_IMAGENET_MEAN = (0.485, 0.456, 0.406)
+_IMAGENET_STD = (0.229, 0.224, 0.225)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """A 16-bit format where the hardware has one; emulated bf16 is slower than fp32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def fold_batch_norms(network: nn.Module) -> None:
+    """Merge each batch norm into the convolution before it, for inference only."""
+    for parent in list(network.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and hasattr(norm, "running_var"):
+                state = norm.state_dict()
+                conv.weight, conv.bias = fuse_conv_bn_weights(
+                    conv.weight,
+                    conv.bias,
+                    state["running_mean"],
+                    state["running_var"],
+                    getattr(norm, "eps", 1e-5),
+                    state["weight"],
+                    state["bias"],
+                )
+                setattr(parent, name, nn.Identity())
+
+
+def network_input(
+    photos: NDArray[np.uint8],
+    device: torch.device,
+    dtype: torch.dtype = torch.float32,
+    mean: tuple[float, ...] = _IMAGENET_MEAN,
+    std: tuple[float, ...] = _IMAGENET_STD,
+) -> torch.Tensor:
+    """(B, H, W, 3) RGB bytes as a normalized, channels-last (B, 3, H, W) tensor."""
+    pixels = torch.tensor(photos, device=device).flatten(2).float()
+    # Whole rows at once: broadcasting over an axis of three is several times slower.
+    width = photos.shape[2]
+    pixels -= torch.tensor(mean, device=device).mul(255).repeat(width)
+    pixels /= torch.tensor(std, device=device).mul(255).repeat(width)
+    return pixels.to(dtype).view(photos.shape).permute(0, 3, 1, 2)
