@@ -1,0 +1,1 @@
+"""A trained counter: its networks, its files, and inference."""

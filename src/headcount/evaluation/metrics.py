@@ -1,0 +1,82 @@
+"""Counting and localization metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_bipartite_matching
+from scipy.spatial import KDTree
+
+from headcount.data.arrays import Floats, Indices
+
+SIGMAS = (4, 8)
+AUC_DISTANCES = np.arange(1, 101)
+BANDS = {"low": (-1, 300), "medium": (300, 600), "high": (600, np.inf)}
+"""The paper's density bands: over the first count, up to the second."""
+
+
+@dataclass(frozen=True)
+class PhotoScore:
+    true_count: int
+    count: float
+    points: int
+    matches: dict[int, int]
+    """One-to-one matches within each of `SIGMAS`."""
+    swept_matches: Indices
+    """Greedy one-to-one matches within each of `AUC_DISTANCES`."""
+
+    @classmethod
+    def compare(cls, count: float, points: Floats, truth: Floats) -> Self:
+        matches = {sigma: count_matches(points, truth, sigma) for sigma in SIGMAS}
+        distances = greedy_distances(points, truth, AUC_DISTANCES[-1])
+        return cls(len(truth), count, len(points), matches, distances.searchsorted(AUC_DISTANCES, "right"))
+
+
+def count_matches(points: Floats, truth: Floats, distance: float) -> int:
+    """The size of the largest one-to-one matching of points within `distance` of each other."""
+    pairs = KDTree(points).sparse_distance_matrix(KDTree(truth), distance, output_type="ndarray")
+    graph = csr_array((np.ones(len(pairs)), (pairs["i"], pairs["j"])), shape=(len(points), len(truth)))
+    return int((maximum_bipartite_matching(graph) >= 0).sum())
+
+
+def greedy_distances(points: Floats, truth: Floats, limit: float) -> Floats:
+    """Sorted distances, up to `limit`, of the pairs made by always matching the nearest two left."""
+    matched = [np.zeros(0)]
+    while len(points) and len(truth):
+        distances, nearest = KDTree(truth).query(points)
+        mutual = KDTree(points).query(truth[nearest])[1] == np.arange(len(points))
+        mutual[distances.argmin()] |= not mutual.any()  # Ties can leave no pair mutual.
+        matched.append(distances[mutual])
+        points, truth = points[~mutual & (distances <= limit)], np.delete(truth, nearest[mutual], axis=0)
+    every = np.sort(np.concatenate(matched))
+    return every[every <= limit].astype(np.float32)
+
+
+def summarize(scores: Sequence[PhotoScore]) -> dict[str, Any]:
+    """Metrics over all the photos, and under `bands` for each density band that has any."""
+    bands = {
+        name: [score for score in scores if low < score.true_count <= high]
+        for name, (low, high) in BANDS.items()
+    }
+    return {**_metrics(scores), "bands": {name: _metrics(band) for name, band in bands.items() if band}}
+
+
+def _metrics(scores: Sequence[PhotoScore]) -> dict[str, float]:
+    errors = np.array([score.count - score.true_count for score in scores])
+    found, true = sum(score.points for score in scores), sum(score.true_count for score in scores)
+    metrics = {
+        "images": len(scores),
+        "mae": float(np.abs(errors).mean()),
+        "rmse": float(np.sqrt((errors**2).mean())),
+        "bias": float(errors.mean()),
+    }
+    for sigma in SIGMAS:
+        matches = sum(score.matches[sigma] for score in scores)
+        metrics[f"precision_sigma{sigma}"] = matches / max(found, 1)
+        metrics[f"recall_sigma{sigma}"] = matches / max(true, 1)
+        metrics[f"f1_sigma{sigma}"] = 2 * matches / max(found + true, 1)
+    swept = float(sum(score.swept_matches.mean() for score in scores))
+    precision, recall = swept / max(found, 1), swept / max(true, 1)
+    return metrics | {"precision": precision, "recall": recall, "auc": (precision + recall) / 2}

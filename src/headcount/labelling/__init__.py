@@ -1,0 +1,1 @@
+"""Pseudo-labels from pretrained models: find people, mask them, locate their heads."""

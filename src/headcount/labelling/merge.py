@@ -1,0 +1,52 @@
+"""Non-maximum suppression for crowds."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from headcount.data.arrays import Floats, Indices, box_centres, box_sizes, boxes_around
+
+
+def guess_heads(boxes: Floats) -> Floats:
+    """(N, 4) head boxes from person boxes alone."""
+    width, height = box_sizes(boxes).T
+    side = np.clip(np.maximum(0.45 * width, 0.14 * height), 0, np.minimum(width, 0.6 * height))
+    centres = np.stack([boxes[:, 0] + width / 2, boxes[:, 1] + 0.55 * side], axis=1)
+    return boxes_around(centres, side[:, None])
+
+
+def suppress_by_heads(heads: Floats, priority: Floats, distance: float) -> Indices:
+    """Indices that survive NMS, by falling priority.
+
+    Two people are the same when their heads are within `distance` times the smaller head's width.
+    IoU would not do: in a crowd, the boxes of different people overlap almost wholly.
+    """
+    centres, reach = box_centres(heads), distance * box_sizes(heads)[:, 0]
+    neighbours = KDTree(centres).query_ball_point(centres, reach)
+    kept = np.zeros(len(heads), bool)
+    order = np.argsort(-priority, kind="stable")
+    for person in order:
+        rivals = np.array(neighbours[person])
+        rivals = rivals[kept[rivals]]
+        gaps = np.linalg.norm(centres[rivals] - centres[person], axis=1)
+        kept[person] = not (gaps <= reach[rivals]).any()
+    return order[kept[order]]
+
+
+def merge_detections(boxes: Floats, scores: Floats, distance: float) -> Indices:
+    """Indices of the boxes that are distinct people, and not second views or body parts."""
+    order = suppress_by_heads(guess_heads(boxes), scores, distance)
+    boxes, scores = boxes[order], scores[order]
+    centres, sizes = box_centres(boxes), box_sizes(boxes)
+    # Each kept box is checked only against the boxes within its own extent.
+    neighbours = KDTree(centres).query_ball_point(centres, sizes.max(axis=1, initial=0), p=np.inf)
+    covered = np.zeros(len(boxes))
+    kept = np.zeros(len(boxes), bool)
+    for person, (box, score) in enumerate(zip(boxes, scores, strict=True)):
+        # The more of a box a surer person covers, the higher the score that it needs.
+        kept[person] = score > 0.95 or covered[person] < min(score + 0.1, 0.85)
+        if kept[person]:
+            near = np.array(neighbours[person])
+            overlap = np.minimum(boxes[near, 2:], box[2:]) - np.maximum(boxes[near, :2], box[:2])
+            share = overlap.clip(0).prod(axis=1) / sizes[near].prod(axis=1)
+            covered[near] = np.maximum(covered[near], share)
+    return order[kept]

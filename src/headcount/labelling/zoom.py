@@ -1,0 +1,147 @@
+"""AdaSEEM's adaptive zoom: look again, closer, wherever a patch is still uncertain."""
+
+from dataclasses import dataclass
+from itertools import count, pairwise
+
+import numpy as np
+
+from headcount.config import LabellingConfig
+from headcount.data.arrays import (
+    CELL,
+    Bools,
+    Bytes,
+    Floats,
+    Indices,
+    box_centres,
+    box_sizes,
+    boxes_around,
+    map_shape,
+    paint_boxes,
+    resize,
+)
+from headcount.labelling.detector import PersonDetector
+from headcount.labelling.merge import guess_heads, merge_detections
+
+_MARGIN = 0.125  # Context on each side of a patch, as a share of it.
+_UNCONDITIONAL_LEVELS = 2  # A coarse view misses small people without a trace.
+_SATURATED = 12  # COCO labels at most about this many people one by one, and detectors follow it.
+_SMALL = 0.06  # Boxes narrower than this share of their tile are unreliable.
+_WEAK_SCORE = 0.15
+_SURE_SCORE = 0.9
+
+
+@dataclass(frozen=True)
+class Sightings:
+    boxes: Floats
+    scores: Floats
+    uncertain: Bools
+
+
+@dataclass(frozen=True)
+class _View:
+    """What the detector saw in one tile, in photo pixels."""
+
+    boxes: Floats
+    scores: Floats
+    small: Bools
+    crowds: Floats
+    """Boxes around people that it could not tell apart."""
+    doubts: Floats
+    """Areas that deserve a closer look."""
+
+
+def find_people(photo: Bytes, detector: PersonDetector, config: LabellingConfig) -> Sightings:
+    """Person boxes from ever smaller patches, merged, and the regions left uncertain."""
+    height, width = photo.shape[:2]
+    shape = map_shape(height, width)
+    doubted, crowded = np.zeros(shape, bool), np.zeros(shape, bool)
+    levels: list[list[_View]] = []
+    for level in count():
+        side = max(height, width) / 2**level
+        if level > 0 and side < 0.75 * config.min_patch:
+            break
+        patches = _patches(height, width, side)
+        if level > _UNCONDITIONAL_LEVELS:
+            patches = [patch for patch in patches if doubted[_cells(patch)].mean() > config.tau]
+        if not patches:
+            break
+        levels.append(_look(photo, patches, side, detector, config))
+        for patch, view in zip(patches, levels[-1], strict=True):
+            cells = _cells(patch)
+            doubted[cells] = _paint_patch(patch, np.vstack([view.crowds, view.doubts]))
+            # A closer look that sees nobody clearly has not resolved the crowd.
+            crowded[cells] &= not (view.scores > _SURE_SCORE).any()
+            crowded[cells] |= _paint_patch(patch, view.crowds)
+    return _conclude(levels, crowded, config)
+
+
+def _patches(height: int, width: int, side: float) -> list[Indices]:
+    """An even grid of boxes of about `side` pixels, on cell borders."""
+    rows, columns = (
+        np.linspace(0, cells, max(1, int(np.ceil(cells * CELL / side - 0.1))) + 1).round() * CELL
+        for cells in map_shape(height, width)
+    )
+    return [np.array([x0, y0, x1, y1], np.intp) for y0, y1 in pairwise(rows) for x0, x1 in pairwise(columns)]
+
+
+def _cells(patch: Indices) -> tuple[slice, slice]:
+    x0, y0, x1, y1 = patch // CELL
+    return slice(y0, y1), slice(x0, x1)
+
+
+def _paint_patch(patch: Indices, boxes: Floats) -> Bools:
+    x0, y0, x1, y1 = patch
+    return paint_boxes(map_shape(y1 - y0, x1 - x0), boxes - np.array([x0, y0, x0, y0], np.float32))
+
+
+def _look(
+    photo: Bytes, patches: list[Indices], side: float, detector: PersonDetector, config: LabellingConfig
+) -> list[_View]:
+    frame = np.array(photo.shape[1::-1])
+    size = np.minimum(round(side * (1 + 2 * _MARGIN)), frame)
+    corners = [np.clip((patch[:2] + patch[2:] - size) // 2, 0, frame - size) for patch in patches]
+    input_width, input_height = np.maximum(size * config.detector_size // size.max(), 32)
+    tiles = (resize(photo[y : y + size[1], x : x + size[0]], input_width, input_height) for x, y in corners)
+    return [
+        _interpret(unit_boxes, scores, corner, size, frame, config.min_score)
+        for corner, (unit_boxes, scores) in zip(corners, detector(tiles), strict=True)
+    ]
+
+
+def _interpret(
+    unit_boxes: Floats, scores: Floats, corner: Indices, size: Indices, frame: Indices, min_score: float
+) -> _View:
+    unit_boxes, scores = unit_boxes[scores > _WEAK_SCORE], scores[scores > _WEAK_SCORE]
+    boxes = (unit_boxes * np.tile(size, 2) + np.tile(corner, 2)).astype(np.float32)
+    width, height = box_sizes(boxes).T
+    wide = width > 0.3 * size.max()
+    crowd = (width > 1.5 * height) | (wide & (scores < 0.93))
+    # A box cut at the bottom still shows its head; the other cuts are seen whole in another tile.
+    cut = (unit_boxes[:, :2] < 0.01) & (corner > 0)
+    cut[:, 0] |= (unit_boxes[:, 2] > 0.99) & (corner[0] + size[0] < frame[0])
+    person = ~crowd & ~cut.any(axis=1) & (np.minimum(width, height) >= 2)
+    small = width < _SMALL * size.max()
+    likely = ~crowd & (scores > min_score)
+    doubtful = ~crowd & (small | (likely.sum() >= _SATURATED))
+    heads = guess_heads(boxes[doubtful])
+    return _View(
+        boxes[person],
+        scores[person],
+        small[person],
+        # With few people in view, a wide box is a part of somebody close.
+        crowds=boxes[crowd & wide & (likely.sum() >= _SATURATED // 2)],
+        doubts=boxes_around(box_centres(heads), 4 * box_sizes(heads)),
+    )
+
+
+def _conclude(levels: list[list[_View]], crowded: Bools, config: LabellingConfig) -> Sightings:
+    views = [(view, ~view.small | (level is levels[-1])) for level in levels for view in level]
+    boxes = np.vstack([view.boxes[usable] for view, usable in views])
+    scores = np.concatenate([view.scores[usable] for view, usable in views])
+    kept = merge_detections(boxes, scores, config.nms_distance)
+    boxes, scores = boxes[kept], scores[kept]
+    # At the photo's top edge, the head may well be out of the frame.
+    person = (scores > config.min_score) & (boxes[:, 1] > 1)
+    unexplained = guess_heads(boxes[~person])
+    doubts = boxes_around(box_centres(unexplained), 1.5 * box_sizes(unexplained))
+    return Sightings(boxes[person], scores[person], crowded | paint_boxes(crowded.shape, doubts))

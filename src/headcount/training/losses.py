@@ -1,0 +1,81 @@
+"""The two recipes' losses. Both also train the detection head."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from headcount.config import TrainingConfig
+from headcount.counting.networks import Maps
+from headcount.data.arrays import CELL, box_centres
+from headcount.training.examples import Example
+from headcount.training.targets import Targets, head_targets, person_masks
+
+_BLOCK = 32 // CELL
+_BLOCK_WEIGHT = 0.3
+_CENTRE_WEIGHT = 0.3
+_SIZE_WEIGHT = 0.3
+_PAPER_STRIDE = 8
+_PAPER_DISTANCE_SCALE = 512 * 0.6
+
+
+def batch_losses(maps: Maps, crops: Sequence[Example], config: TrainingConfig) -> dict[str, torch.Tensor]:
+    """The weighted terms, each a mean over the crops; their sum is the loss."""
+    device = maps.density.device
+    per_crop = [head_targets(crop.people.heads, crop.trusted.shape) for crop in crops]
+    targets = Targets(*(torch.stack(part).to(device) for part in zip(*per_crop, strict=True)))
+    trusted = torch.from_numpy(np.stack([crop.trusted for crop in crops])).to(device)
+    if config.recipe == "robust":
+        parts = [robust_loss(density, crop) for density, crop in zip(maps.density, crops, strict=True)]
+        count, distance, background = torch.stack(parts).sum(0)
+        terms = {"individual": count + config.omega * distance, "background": config.beta * background}
+    else:
+        terms = trusted_density_loss(maps.density, targets.density, trusted)
+    terms |= detection_loss(maps, targets, trusted)
+    return {name: term / len(crops) for name, term in terms.items()}
+
+
+def trusted_density_loss(
+    density: torch.Tensor, target: torch.Tensor, trusted: torch.Tensor
+) -> dict[str, torch.Tensor]:
+    """Poisson by cell and L1 by block. Where labels are incomplete, they are only a floor."""
+    rate = torch.where(trusted, density, density.minimum(target))
+    poisson = rate - target + torch.xlogy(target, target) - target * (rate + 1e-8).log()
+    error = density - target
+    both_ways, shortfall = (
+        functional.avg_pool2d(part, _BLOCK, divisor_override=1)
+        for part in (error * trusted, -error * ~trusted)
+    )
+    blocks = both_ways.abs().sum() + shortfall.relu().sum()
+    return {"poisson": poisson.sum(), "blocks": _BLOCK_WEIGHT * blocks}
+
+
+def robust_loss(density: torch.Tensor, crop: Example) -> torch.Tensor:
+    """AdaSEEM's equations 2 and 3 for one crop, unweighted: (count, distance, background).
+
+    The cost grows with the distance to the head; as printed, equation 3 would repel density.
+    """
+    step = _PAPER_STRIDE // CELL
+    density = functional.avg_pool2d(density[None], step, divisor_override=1)[0]
+    masks = person_masks(crop.people, density.shape, _PAPER_STRIDE).to(density.device)
+    # Even a person smaller than a cell owns one.
+    masks = masks >= masks.amax((1, 2), keepdim=True).clamp(min=1e-6) / 2
+    trusted = torch.from_numpy(crop.trusted.copy()).to(density.device)
+    certain = trusted.view(len(density), step, -1, step).all(3).all(1)
+    background = (density * (certain & ~masks.any(0))).sum()
+    heads = torch.from_numpy(box_centres(crop.people.heads)).to(density.device) / _PAPER_STRIDE
+    y, x = (torch.arange(length, device=density.device) + 0.5 for length in density.shape)
+    distances = torch.hypot(x - heads[:, 0, None, None], y[:, None] - heads[:, 1, None, None])
+    owned = density * masks
+    totals = owned.sum((1, 2))
+    spread = (owned * torch.expm1(distances / _PAPER_DISTANCE_SCALE)).sum((1, 2)) / (totals + 1e-8)
+    return torch.stack([(totals - 1).abs().sum(), spread.sum(), background])
+
+
+def detection_loss(maps: Maps, targets: Targets, trusted: torch.Tensor) -> dict[str, torch.Tensor]:
+    """Cross-entropy on head centres and L1 on log sizes."""
+    known = trusted | (maps.centres.sigmoid() < targets.centres)
+    centres = functional.binary_cross_entropy_with_logits(maps.centres, targets.centres, reduction="none")
+    sizes = (maps.log_sizes - targets.log_sizes).abs().sum(1) * targets.density
+    return {"centres": _CENTRE_WEIGHT * (centres * known).sum(), "sizes": _SIZE_WEIGHT * sizes.sum()}

@@ -1,0 +1,97 @@
+"""Training crops: trusted crowds of large people, shrunk into dense crowds of small ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from headcount.config import TrainingConfig
+from headcount.data.arrays import CELL, Bytes, box_centres, resize
+from headcount.data.labels import People
+from headcount.training.examples import Example
+
+_NEAR_PEOPLE = 0.7
+_SMALLEST_PIECE = 24
+
+
+class CropSampler:
+    def __init__(self, examples: Sequence[Example], config: TrainingConfig) -> None:
+        self._examples = examples
+        self._config = config
+        self._anchors = [example.trusted_heads() for example in examples]
+        # Photos rich in trusted people come up more often, but none dominates.
+        wealth = np.sqrt([len(anchors) + 1.0 for anchors in self._anchors])
+        self._odds = wealth / wealth.sum()
+
+    def crop(self, random: np.random.Generator) -> Example:
+        """One square crop. Where a shrunken photo cannot fill it, others fill the rest."""
+        side = self._config.crop
+        scale = np.exp(random.uniform(*np.log([self._config.min_scale, self._config.max_scale])))
+        photo = np.full((side, side, 3), 118, np.uint8)
+        trusted = np.ones((side // CELL, side // CELL), bool)
+        groups = []
+        gaps = [(0, 0, side, side)]
+        while gaps:
+            x, y, width, height = gaps.pop()
+            piece = self._piece(width, height, scale, random)
+            filled_height, filled_width = piece.photo.shape[:2]
+            photo[y : y + filled_height, x : x + filled_width] = _distort(piece.photo, random)
+            trusted[y // CELL : (y + filled_height) // CELL, x // CELL : (x + filled_width) // CELL] = (
+                piece.trusted
+            )
+            groups.append(_moved(piece.people, (1, 1), (x, y)))
+            right = (x + filled_width, y, width - filled_width, filled_height)
+            below = (x, y + filled_height, width, height - filled_height)
+            gaps += [gap for gap in (right, below) if min(gap[2:]) >= _SMALLEST_PIECE]
+        crop = Example(photo, People.merge(*groups), trusted)
+        return _mirrored(crop) if random.random() < 0.5 else crop
+
+    def _piece(self, width: int, height: int, scale: float, random: np.random.Generator) -> Example:
+        near_people = random.random() < _NEAR_PEOPLE
+        index = random.choice(len(self._examples), p=self._odds if near_people else None)
+        example, anchors = self._examples[index], self._anchors[index]
+        frame = np.array(example.photo.shape[1::-1])
+        size = np.clip(frame * scale // CELL * CELL, CELL, (width, height)).astype(int)
+        source = np.clip((size / scale).round(), 1, frame).astype(int)
+        centre = random.uniform(0, frame)
+        if near_people and len(anchors):
+            centre = anchors[random.integers(len(anchors))] + random.uniform(-0.4, 0.4, 2) * source
+        x, y = corner = np.clip(centre - source / 2, 0, frame - source).astype(int)
+        photo = resize(example.photo[y : y + source[1], x : x + source[0]], *size)
+        zoom = size / source
+        columns, rows = (
+            ((start + (np.arange(length // CELL) + 0.5) * CELL / factor) // CELL).astype(int)
+            for start, length, factor in zip(corner, size, zoom, strict=True)
+        )
+        heads = box_centres(example.people.heads)
+        inside = ((heads >= corner) & (heads < corner + source)).all(axis=1)
+        people = _moved(example.people[inside], zoom, -corner * zoom)
+        return Example(photo, people, example.trusted[np.ix_(rows, columns)])
+
+
+def _moved(people: People, zoom: ArrayLike, shift: ArrayLike) -> People:
+    factor, offset = np.tile(zoom, 2).astype(np.float32), np.tile(shift, 2).astype(np.float32)
+    return replace(people, boxes=people.boxes * factor + offset, heads=people.heads * factor + offset)
+
+
+def _mirrored(crop: Example) -> Example:
+    people = _moved(crop.people, (-1, 1), (crop.photo.shape[1], 0))
+    order = [2, 1, 0, 3]
+    people = replace(
+        people, boxes=people.boxes[:, order], heads=people.heads[:, order], masks=people.masks[..., ::-1]
+    )
+    return Example(crop.photo[:, ::-1], people, crop.trusted[:, ::-1])
+
+
+def _distort(photo: Bytes, random: np.random.Generator) -> Bytes:
+    """Far people are blurred and faint, which shrinking near ones does not make them."""
+    if random.random() < 0.4:
+        photo = np.asarray(cv2.GaussianBlur(photo, (5, 5), random.uniform(0.3, 1.0)))
+    saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.3)
+    colours = saturation * np.eye(3) + (1 - saturation) * np.array([0.299, 0.587, 0.114])
+    contrast = random.uniform(0.6, 1.25)
+    colours *= contrast * random.uniform(0.92, 1.08, (3, 1))
+    brightness = np.full((3, 1), 110 * (1 - contrast) + random.uniform(-25, 25))
+    return np.asarray(cv2.transform(photo, np.hstack([colours, brightness])))

@@ -1,0 +1,54 @@
+"""What the network should output for a crop."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from headcount.data.arrays import CELL, Floats, box_centres, box_sizes
+from headcount.data.labels import People
+
+_SIGMA_PER_WIDTH = 0.25
+_SIGMA_RANGE = (2.0, 12.0)
+
+
+class Targets(NamedTuple):
+    density: torch.Tensor
+    """(H, W): a Gaussian the size of each head, summing to one even at the border."""
+    centres: torch.Tensor
+    """(H, W): the same Gaussians, peaking at one."""
+    log_sizes: torch.Tensor
+    """(2, H, W): the size of the head that owns each cell."""
+
+
+def head_targets(heads: Floats, shape: tuple[int, ...]) -> Targets:
+    """Maps of `shape` cells for (N, 4) head boxes."""
+    centres, sizes = torch.from_numpy(box_centres(heads)), torch.from_numpy(box_sizes(heads))
+    sigmas = (_SIGMA_PER_WIDTH * sizes[:, :1]).clamp(*_SIGMA_RANGE)
+    rows, columns = (
+        (-0.5 * (((torch.arange(length) + 0.5) * CELL - centres[:, axis, None]) / sigmas) ** 2).softmax(1)
+        for length, axis in zip(shape, (1, 0), strict=True)
+    )
+    # Far tails are denormal numbers, which make the products below many times slower.
+    rows, columns = rows.where(rows > 1e-8, 0), columns.where(columns > 1e-8, 0)
+    density = rows.T @ columns
+    rows, columns = rows / rows.amax(1, keepdim=True), columns / columns.amax(1, keepdim=True)
+    peaks = rows.T @ columns
+    log_sizes = (rows.T * sizes.clamp(min=1).log().T[:, None]) @ columns / peaks.clamp(min=1e-12)
+    return Targets(density, ((rows**2).T @ columns**2).clamp(max=1), log_sizes)
+
+
+def person_masks(people: People, shape: tuple[int, ...], stride: int) -> torch.Tensor:
+    """(N, *shape): the share of each cell of `stride` pixels that each person's mask covers."""
+    masks = torch.from_numpy(np.ascontiguousarray(people.masks)) / 255
+    boxes = torch.from_numpy(people.boxes) / stride
+    rows = _overlaps(boxes[:, 1], boxes[:, 3], masks.shape[1], shape[0])
+    columns = _overlaps(boxes[:, 0], boxes[:, 2], masks.shape[2], shape[1])
+    return rows @ masks @ columns.mT
+
+
+def _overlaps(starts: torch.Tensor, ends: torch.Tensor, parts: int, cells: int) -> torch.Tensor:
+    """(N, cells, parts): how much of each cell lies in each equal part of each span."""
+    edges = torch.lerp(starts[:, None], ends[:, None], torch.linspace(0, 1, parts + 1))[:, None]
+    cell = torch.arange(cells)[:, None]
+    return (edges[..., 1:].minimum(cell + 1) - edges[..., :-1].maximum(cell)).clamp(min=0)

@@ -1,0 +1,35 @@
+"""Where pseudo-labels are complete enough to learn from."""
+
+import cv2
+import numpy as np
+
+from headcount.config import TrainingConfig
+from headcount.data.arrays import CELL, Bools, Bytes, box_centres, box_sizes, boxes_around, paint_boxes
+from headcount.data.labels import Labels
+from headcount.training.examples import Example
+
+SURE_SCORE = 0.7
+_AROUND_SMALL = 56.0
+_WIDEST_GAP = np.ones((100 // CELL,) * 2, np.uint8)
+_FRINGE = np.ones((36 // CELL,) * 2, np.uint8)
+
+
+def make_example(photo: Bytes, labels: Labels, config: TrainingConfig) -> Example:
+    if config.recipe == "robust":
+        return Example(photo, labels.people, ~labels.uncertain)
+    return Example(photo, labels.people, trusted_region(labels, config.trust_width))
+
+
+def trusted_region(labels: Labels, trust_width: float) -> Bools:
+    """Region map: everything but uncertain areas and the surroundings of small people.
+
+    The detector misses small people, so where it has found one there are likely more. What sure,
+    large people cover is trusted all the same, and so is what a counter has confirmed.
+    """
+    people, shape = labels.people, labels.uncertain.shape
+    large = box_sizes(people.boxes)[:, 0] >= trust_width
+    near_small = paint_boxes(shape, boxes_around(box_centres(people.heads[~large]), _AROUND_SMALL))
+    # Where a crowd is densest, in its gaps and at its far edge, the detector sees nothing at all.
+    doubted = cv2.morphologyEx((labels.uncertain | near_small).view(np.uint8), cv2.MORPH_CLOSE, _WIDEST_GAP)
+    covered = paint_boxes(shape, people.boxes[large & (people.scores > SURE_SCORE)])
+    return np.asarray((cv2.dilate(doubted, _FRINGE) == 0) | covered | labels.confirmed)
