@@ -83,6 +83,9 @@ class TrainingConfig(Section):
     min_scale: float = Field(0.22, gt=0, description="Smallest scale of a crop.")
     max_scale: float = Field(1.3, gt=0, description="Largest scale of a crop.")
     trust_width: float = Field(20, ge=0, description="People narrower than this mark labels as incomplete.")
+    empty_share: float = Field(
+        0.06, ge=0, lt=1, description="Share of generated textures with nobody in them."
+    )
     omega: float = Field(100, ge=0, description="Robust loss: weight of the distance to the head.")
     beta: float = Field(0.01, ge=0, description="Robust loss: weight of the background.")
 
@@ -138,6 +141,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "warm_start": False,
             "min_scale": 1,
             "max_scale": 1,
+            "empty_share": 0,
         },
         "reprompting": {"max_prompts": 5000},
     },

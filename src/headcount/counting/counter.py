@@ -13,6 +13,7 @@ from headcount.counting.peaks import find_peaks
 from headcount.data.arrays import CELL, Bytes, Floats, boxes_around, cells_of, map_shape
 from headcount.hardware import best_device, fastest_dtype, fold_batch_norms, network_input
 
+_NOISE_FLOOR = 3e-4  # A softplus never reaches zero, and a blank photo has many cells.
 _TILE = 1024
 _CONTEXT = 128  # About half the networks' receptive field, so that tiles show no seams.
 
@@ -61,13 +62,14 @@ class PixelCounter:
         """Count an upright (H, W, 3) RGB photo."""
         height, width = photo.shape[:2]
         density, centres, *log_sizes = self._maps(photo)
+        density = np.where(density > _NOISE_FLOOR, density, np.float32(0))
         count = float(density.sum(dtype=np.float64))
         points = find_peaks(centres, most=round(count))
         cells = cells_of(points, density.shape)
         sizes = np.exp(np.stack([log_size[cells] for log_size in log_sizes], axis=1))
         frame = np.array([width, height] * 2, np.float32)
         boxes = boxes_around(points, sizes).clip(0, frame)
-        return Crowd(count, points.clip(0, frame[:2]), boxes, centres[cells], density.copy())
+        return Crowd(count, points.clip(0, frame[:2]), boxes, centres[cells], density)
 
     def _maps(self, photo: Bytes) -> Floats:
         """(4, H / 4, W / 4): density, centre score, log width and log height, tile by tile."""

@@ -40,6 +40,7 @@ class S3Store:
         connections = urllib3.PoolManager(
             timeout=urllib3.Timeout(connect=10, read=120),
             retries=False,
+            maxsize=8,
             ca_certs=os.environ.get("SSL_CERT_FILE") or certifi.where(),
         )
         self._client = Minio(

@@ -11,6 +11,7 @@ from transformers import AutoImageProcessor, AutoModelForObjectDetection
 from headcount.data.arrays import Bytes, Floats
 from headcount.errors import HeadcountError
 from headcount.hardware import best_device, fastest_dtype, fold_batch_norms, network_input
+from headcount.labelling.pretrained import load_whole
 from headcount.weights import loading
 
 _LOWEST_SCORE = 0.1
@@ -27,7 +28,7 @@ class TransformersDetector:
     def __init__(self, name: str) -> None:
         with loading(name):
             self._processor = AutoImageProcessor.from_pretrained(name)
-            model = AutoModelForObjectDetection.from_pretrained(name).eval()
+            model = load_whole(AutoModelForObjectDetection, name)
         classes = {label.lower(): int(index) for index, label in model.config.id2label.items()}
         if "person" not in classes:
             raise HeadcountError(f"{name} has no class 'person'; set labelling.detector to one that has")

@@ -7,6 +7,7 @@ from transformers import Sam2Config, Sam2Model
 
 from headcount.data.arrays import Bytes, Floats
 from headcount.hardware import best_device, fastest_dtype, network_input
+from headcount.labelling.pretrained import load_whole
 from headcount.weights import loading
 
 
@@ -19,7 +20,7 @@ class Sam2:
             config: Any = Sam2Config.from_pretrained(name)
             config.prompt_encoder_config.image_size = size
             config.vision_config.backbone_feature_sizes = [[size // stride] * 2 for stride in (4, 8, 16)]
-            self._model: Any = Sam2Model.from_pretrained(name, config=config).eval()
+            self._model = load_whole(Sam2Model, name, config=config)
         self._model.to(self._device)
         # Positions stay in fp32: 16 bits cannot tell neighbouring pixels apart.
         self._positions = self._model.get_image_wide_positional_embeddings().to(self._dtype)

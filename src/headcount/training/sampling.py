@@ -11,6 +11,7 @@ from headcount.config import TrainingConfig
 from headcount.data.arrays import CELL, Bytes, box_centres, resize
 from headcount.data.labels import People
 from headcount.training.examples import Example
+from headcount.training.textures import empty_scene
 
 _NEAR_PEOPLE = 0.7
 _SMALLEST_PIECE = 24
@@ -49,6 +50,9 @@ class CropSampler:
         return _mirrored(crop) if random.random() < 0.5 else crop
 
     def _piece(self, width: int, height: int, scale: float, random: np.random.Generator) -> Example:
+        if random.random() < self._config.empty_share:
+            trusted = np.ones((height // CELL, width // CELL), bool)
+            return Example(empty_scene(height, width, random), People.empty(), trusted)
         near_people = random.random() < _NEAR_PEOPLE
         index = random.choice(len(self._examples), p=self._odds if near_people else None)
         example, anchors = self._examples[index], self._anchors[index]

@@ -1,0 +1,64 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SAMPLE := .venv/sample
+
+.DEFAULT_GOAL := help
+.PHONY: help run test lint bench pipeline lock images check-images deploy undeploy env
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
+
+.venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed; set PYTHON")'
+	@echo "Setting up .venv" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --no-deps -r requirements.lock -e . >&2
+	@touch $@
+
+.tools/installed: scripts/install-test-servers .venv/installed
+	scripts/install-test-servers .tools
+	@touch $@
+
+# The shell reads IMAGES and EVAL from the environment, so any folder name is safe.
+run: .venv/installed ## Train on IMAGES=dir [EVAL=dir] [ARGS="--preset quick"], or on a generated sample
+ifdef IMAGES
+	@$(BIN)/headcount run "$$IMAGES" $${EVAL:+--eval "$$EVAL"} $(ARGS)
+else
+	@$(BIN)/python examples/generate_sample.py $(SAMPLE)
+	@$(BIN)/headcount run $(SAMPLE)/train_data/images --eval "$${EVAL:-$(SAMPLE)/test_data}" \
+		--preset quick --config examples/sample.yaml --name headcount-sample $(ARGS)
+endif
+
+test: .tools/installed ## Run the tests [ARGS="-k name"]; those on real photos need HEADCOUNT_DATA
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed ## Check style, types and the direction of imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PYTHONPATH=. $(BIN)/lint-imports
+
+bench: .venv/installed ## Time counting against its baselines: MODEL=REF; needs HEADCOUNT_DATA
+	$(BIN)/python -m benchmarks.speed "$$MODEL"
+
+pipeline: .venv/installed ## Compile pipelines/headcount.yaml
+	$(BIN)/python -m pipelines
+
+lock: ## Update requirements.lock from pyproject.toml; needs uv
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+images: .venv/installed ## Build the worker and MLflow images
+	$(BIN)/python -m deploy images
+
+check-images: .venv/installed ## Build both with buildah, and run real steps in them as their users
+	scripts/check-images
+
+deploy: .venv/installed ## Put the images, MinIO, MLflow and the pipeline on the current cluster
+	@$(BIN)/python -m deploy up
+
+undeploy: .venv/installed ## Remove the servers; keep the volumes and secrets
+	@$(BIN)/python -m deploy down
+
+env: .venv/installed ## Print the exports that point `headcount` at the cluster
+	@$(BIN)/python -m deploy env

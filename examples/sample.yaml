@@ -1,0 +1,3 @@
+# Short training for the generated sample. Any setting in docs/configuration.md can go here.
+training:
+  steps: 250

@@ -1,0 +1,50 @@
+"""The `headcount` command. Commands import what they need when they run, so that help is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from headcount import __version__
+from headcount.cli import cluster, count, evaluate, label, registry, run
+from headcount.errors import HeadcountError
+from headcount.progress import console, show_logs
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    run.run,
+    label.label,
+    count.count,
+    evaluate.evaluate,
+    registry.promote,
+    registry.serve,
+    cluster.upload,
+    cluster.submit,
+    cluster.doctor,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def headcount(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Turn unlabelled crowd photos into a model that counts and locates every head."""
+    if version or context.invoked_subcommand is None:
+        typer.echo(__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    show_logs()
+    try:
+        sys.exit(app(standalone_mode=False))
+    except typer.Abort:
+        problem, status = "stopped", 130
+    except typer.TyperException as error:
+        problem, status = f"{error.format_message().rstrip('.')}; see --help", 2
+    except (HeadcountError, OSError) as error:
+        problem, status = str(error), 1
+    console.print(f"error: {problem}", style="red")
+    sys.exit(status)

@@ -1,0 +1,49 @@
+"""`headcount evaluate`"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from headcount.cli import options
+
+_COLUMNS = {
+    "images": ("photos", "{}"),
+    "mae": ("MAE", "{:.1f}"),
+    "rmse": ("RMSE", "{:.1f}"),
+    "bias": ("bias", "{:+.1f}"),
+    "precision_sigma8": ("P 8 px", "{:.3f}"),
+    "recall_sigma8": ("R 8 px", "{:.3f}"),
+    "f1_sigma8": ("F1 8 px", "{:.3f}"),
+    "f1_sigma4": ("F1 4 px", "{:.3f}"),
+    "auc": ("AUC", "{:.3f}"),
+}
+
+
+def evaluate(
+    dataset: Annotated[
+        str, typer.Argument(metavar="DATASET", help="Annotated photos, in ShanghaiTech's layout.")
+    ],
+    model: options.ModelRef = None,
+    as_json: options.Json = False,
+    home: options.Home = None,
+) -> None:
+    """Score a model on annotated photos, overall and by density band."""
+    counter = options.load_counter(model, home)
+
+    from headcount.cli.tables import print_table
+    from headcount.evaluation.scoring import score_dataset
+
+    scores = score_dataset(counter, dataset)
+    if as_json:
+        typer.echo(json.dumps(scores))
+        return
+    print_table(
+        ["density", *(heading for heading, _ in _COLUMNS.values())],
+        (
+            [band, *(style.format(metrics[key]) for key, (_, style) in _COLUMNS.items())]
+            for band, metrics in {"all": scores, **scores["bands"]}.items()
+        ),
+    )
+    if scores["skipped"]:
+        typer.echo(f"\nFiles not scored: {len(scores['skipped'])}.")

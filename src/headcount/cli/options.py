@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from headcount.errors import HeadcountError
+
+if TYPE_CHECKING:
+    from headcount.api import Counter
+
+Images = Annotated[str, typer.Argument(metavar="IMAGES", help="A folder or s3:// prefix of photos.")]
+Preset = Annotated[str, typer.Option(help="quick, standard or paper.")]
+ConfigFile = Annotated[Path | None, typer.Option(help="A YAML or JSON file that overrides any setting.")]
+Stages = Annotated[int | None, typer.Option(min=1, max=3, help="Stages of the loop; 3 by default.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Use only the first N photos, in natural order.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="Seeds every random choice; 0 by default.")]
+Evaluation = Annotated[
+    str | None, typer.Option("--eval", metavar="DATASET", help="Annotated photos, used for scoring alone.")
+]
+Name = Annotated[str, typer.Option(help="The model's name in the registry.")]
+Init = Annotated[str, typer.Option(help="Starting weights: imagenet, or a model's REF.")]
+ModelRef = Annotated[
+    str | None,
+    typer.Option(metavar="REF", help="A model folder, or a URI such as models:/headcount@champion."),
+]
+Home = Annotated[
+    Path | None,
+    typer.Option(
+        help="Holds artifacts and the local registry; by default HEADCOUNT_HOME, then ~/.headcount."
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def read_overrides(file: Path | None, **options: int | None) -> dict[str, Any]:
+    """A config file's settings, under the options that were given on the command line."""
+    from headcount.config import parse_overrides
+
+    try:
+        settings = parse_overrides(file.read_bytes(), str(file)) if file else {}
+    except OSError as error:
+        raise HeadcountError(f"cannot read the config file {file}: {error.strerror}") from error
+    return settings | {name: value for name, value in options.items() if value is not None}
+
+
+def load_counter(ref: str | None, home: Path | None) -> "Counter":
+    if not ref:
+        raise HeadcountError("--model is required; train one with `headcount run IMAGES`")
+    from headcount.api import Counter
+
+    return Counter.load(ref, home)

@@ -1,0 +1,1 @@
+"""The steps of the loop. `headcount run` calls them in turn; each Kubeflow component calls one."""

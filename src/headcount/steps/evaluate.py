@@ -1,0 +1,68 @@
+"""The step that measures one stage. It is the only one that sees annotations."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from headcount.counting.counter import PixelCounter
+from headcount.data.arrays import Bytes, resize
+from headcount.data.photos import encode_jpeg
+from headcount.evaluation.checks import label_free_checks
+from headcount.evaluation.overlays import blur_heads, draw_crowd, draw_labels
+from headcount.evaluation.scoring import score_dataset
+from headcount.steps.job import Job
+from headcount.steps.models import read_model
+from headcount.steps.train import load_example
+
+_SAMPLE_WIDTH = 1600
+
+
+class StageReport(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    stage: int
+    model: str
+    people: int
+    trusted_people: int
+    checks: dict[str, float]
+    evaluation: dict[str, Any] | None
+    samples: dict[str, bytes]
+    """By photo name, a JPEG of its pseudo-labels beside the prediction, with heads blurred."""
+
+    def figures(self) -> dict[str, float]:
+        """Every number of the report, under a flat name."""
+        figures = {"people": self.people, "trusted_people": self.trusted_people, **self.checks}
+        if self.evaluation:
+            figures |= {
+                name: value for name, value in self.evaluation.items() if isinstance(value, int | float)
+            }
+            for band, metrics in self.evaluation["bands"].items():
+                figures |= {f"{band}_density_{name}": value for name, value in metrics.items()}
+        return figures
+
+
+def evaluate(job: Job, stage: int) -> StageReport:
+    folder = job.model_folder(stage)
+    counter = PixelCounter(read_model(folder))
+    samples = {}
+    for photo in job.training_photos[: job.config.samples]:
+        pixels, labels = job.read_photo(photo), job.read_labels("heads", stage, photo)
+        crowd = counter.count_pixels(pixels)
+        pixels = blur_heads(pixels, np.vstack([labels.people.heads, crowd.boxes]))
+        samples[photo.name] = _thumbnail(np.hstack([draw_labels(pixels, labels), draw_crowd(pixels, crowd)]))
+    return StageReport(
+        stage=stage,
+        model=folder.uri(),
+        people=counter.lineage["people"],
+        trusted_people=counter.lineage["trusted_people"],
+        checks=label_free_checks(counter, (load_example(job, 1, photo) for photo in job.held_out)),
+        evaluation=score_dataset(counter, job.evaluation) if job.evaluation else None,
+        samples=samples,
+    )
+
+
+def _thumbnail(picture: Bytes) -> bytes:
+    height, width = picture.shape[:2]
+    scale = min(_SAMPLE_WIDTH / width, 1)
+    return encode_jpeg(resize(picture, round(width * scale), round(height * scale)))

@@ -1,0 +1,72 @@
+"""A counter as an MLflow model: code and weights, with no pickle."""
+
+import tempfile
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+import mlflow.pyfunc
+from mlflow.models import ModelSignature
+from mlflow.types.schema import Array, ColSpec, DataType, Schema
+
+import headcount
+from headcount.counting.model_files import Model
+from headcount.data.store import LocalStore
+from headcount.steps.models import write_model
+from headcount.steps.registry import COUNTER_FOLDER
+
+_ENTRY_POINT = Path(__file__).with_name("mlflow_model.py")
+# Headcount itself travels as code: that name on a package index is not ours.
+_REQUIREMENTS = (
+    "mlflow",
+    "numpy",
+    "opencv-python-headless",
+    "pillow",
+    "pillow-heif",
+    "pydantic",
+    "pyyaml",
+    "rich",
+    "safetensors",
+    "timm",
+    "torch",
+    "torchvision",
+)
+_SIGNATURE = ModelSignature(
+    inputs=Schema([ColSpec(DataType.binary, "photo")]),
+    outputs=Schema(
+        [
+            ColSpec(DataType.double, "count"),
+            ColSpec(Array(Array(DataType.double)), "points"),
+            ColSpec(Array(Array(DataType.double)), "boxes"),
+            ColSpec(Array(DataType.double), "scores"),
+        ]
+    ),
+)
+
+
+def save_mlflow_model(model: Model, path: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        files = LocalStore(Path(scratch, COUNTER_FOLDER))
+        write_model(files, model)
+        _save(path, artifacts={COUNTER_FOLDER: files.uri()})
+
+
+def save_follower(name: str, alias: str, interval: float, path: Path) -> None:
+    """A model with no weights of its own, which answers with whichever version has the alias."""
+    _save(path, model_config={"name": name, "alias": alias, "interval": interval})
+
+
+def _save(
+    path: Path, artifacts: dict[str, str] | None = None, model_config: dict[str, object] | None = None
+) -> None:
+    # An input example would be somebody's photo.
+    warnings.filterwarnings("ignore", ".*An input example was not provided")
+    mlflow.pyfunc.save_model(
+        str(path),
+        python_model=str(_ENTRY_POINT),
+        artifacts=artifacts,
+        model_config=model_config,
+        code_paths=[str(Path(headcount.__file__).parent)],
+        signature=_SIGNATURE,
+        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in _REQUIREMENTS],
+    )

@@ -1,0 +1,85 @@
+"""The first step: check every input, and fix the list of photos."""
+
+import re
+from dataclasses import dataclass
+
+from headcount.config import Config
+from headcount.counting.model_files import WEIGHTS_FILE, Model
+from headcount.counting.networks import build_network
+from headcount.data.photos import decode_photo, find_photos, read_file
+from headcount.data.store import open_store
+from headcount.errors import HeadcountError, UnreadablePhotoError
+from headcount.evaluation.scoring import check_dataset
+from headcount.progress import log, track
+from headcount.steps.job import Job, Photo, digest
+from headcount.steps.models import load_model, write_model
+from headcount.steps.workspace import Workspace
+from headcount.weights import check_available
+
+
+@dataclass(frozen=True)
+class Request:
+    images: str
+    config: Config
+    limit: int | None = None
+    evaluation: str | None = None
+    init: str = "imagenet"
+    name: str = "headcount"
+
+
+def prepare(request: Request, workspace: Workspace) -> Job:
+    """Whatever can fail later for a user's mistake fails here, before any long work."""
+    if not re.fullmatch(r"\w[\w. -]{0,99}", request.name):
+        raise HeadcountError(f"'{request.name}' cannot name a model; use letters, digits, spaces and . _ -")
+    evaluation = check_dataset(request.evaluation) if request.evaluation else None
+    start = _starting_model(request, workspace)
+    job = list_photos(request, workspace).model_copy(
+        update={
+            "name": request.name,
+            "evaluation": evaluation,
+            "init": request.init,
+            "init_digest": digest(start.to_files()[WEIGHTS_FILE]) if start else None,
+        }
+    )
+    if start:
+        write_model(job.model_folder(0), start)
+    else:
+        build_network(request.config.training.network, request.config.training.backbone, pretrained=True)
+    workspace.registry().check()
+    return job
+
+
+def list_photos(request: Request, workspace: Workspace) -> Job:
+    """A job that is complete enough for labelling."""
+    source, names = find_photos(request.images)
+    photos, skipped = [], []
+    for name in track(names[: request.limit], "Reading photos"):
+        try:
+            data = read_file(source, name)
+            decode_photo(data, source.uri(name))
+        except UnreadablePhotoError as error:
+            log.warning("Skipped: %s", error)
+            skipped.append(str(error))
+        else:
+            photos.append(Photo(name=name, digest=digest(data)))
+    if not photos:
+        raise HeadcountError(f"none of the photos at {request.images} can be read; copy them again")
+    check_available(request.config.labelling.detector)
+    check_available(request.config.labelling.sam_model)
+    store = open_store(workspace.store)
+    store.create()
+    return Job(config=request.config, source=source.uri(), photos=photos, skipped=skipped, store=store.uri())
+
+
+def _starting_model(request: Request, workspace: Workspace) -> Model | None:
+    if request.init == "imagenet":
+        return None
+    if request.init == "starter":
+        raise HeadcountError("this release has no starter model; use --init imagenet, or a model of your own")
+    model, training = load_model(request.init, workspace), request.config.training
+    if (model.network, model.backbone) != (training.network, training.backbone):
+        raise HeadcountError(
+            f"{request.init} has another architecture; "
+            f"set training.network to {model.network} and training.backbone to {model.backbone}"
+        )
+    return model

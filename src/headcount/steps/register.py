@@ -1,0 +1,92 @@
+"""The step that records a stage as an MLflow run and a model version."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from mlflow import MlflowException
+from mlflow.entities import Metric, Param
+from mlflow.entities.model_registry import ModelVersion
+from pydantic import BaseModel
+
+from headcount.config import flatten
+from headcount.counting.model_files import Model
+from headcount.steps.evaluate import StageReport
+from headcount.steps.job import Job
+from headcount.steps.models import read_model
+from headcount.steps.packaging import save_mlflow_model
+from headcount.steps.registry import CHALLENGER, FINAL_STAGE, Registry
+
+
+class Registration(BaseModel):
+    version: int
+    uri: str
+    run_id: str
+    run_link: str | None
+
+
+def register(job: Job, report: StageReport, registry: Registry) -> Registration:
+    """Safe to repeat: the model's key finds the run and the version that an earlier try made."""
+    client, stage = registry.client, report.stage
+    model = read_model(job.model_folder(stage))
+    tags = {
+        "stage": str(stage),
+        "model_key": job.model_key(stage),
+        "parent_key": job.model_key(stage - 1),
+        "data_digest": job.data_digest,
+        "photos": job.source,
+        "init": job.init,
+        "supervision": "none",
+    }
+    with registry.errors():
+        experiment = registry.experiment_id(job.name)
+        runs = client.search_runs([experiment], f"tags.model_key = '{tags['model_key']}'", max_results=1)
+        run = runs[0] if runs else client.create_run(experiment, tags=tags, run_name=f"stage-{stage}")
+        run_id = run.info.run_id
+        if run.info.status != "FINISHED":
+            _log_training(registry, run_id, model, report)
+        now = int(time.time() * 1000)
+        client.log_batch(run_id, [Metric(name, value, now, 0) for name, value in report.figures().items()])
+        client.set_terminated(run_id)
+        version = _version(registry, job.name, run_id, f"{run.info.artifact_uri}/model", tags)
+        if job.evaluation:
+            client.set_tag(run_id, "evaluation", job.evaluation)
+            client.set_model_version_tag(job.name, version.version, "evaluation", job.evaluation)
+        if stage == FINAL_STAGE:
+            client.set_registered_model_alias(job.name, CHALLENGER, version.version)
+    return Registration(
+        version=int(version.version),
+        uri=f"models:/{job.name}/{version.version}",
+        run_id=run_id,
+        run_link=registry.run_link(experiment, run_id),
+    )
+
+
+def _log_training(registry: Registry, run_id: str, model: Model, report: StageReport) -> None:
+    now = int(time.time() * 1000)
+    curves = [
+        Metric(f"train/{name}", value, now, point["step"])
+        for point in model.lineage["curves"]
+        for name, value in point.items()
+        if name != "step"
+    ]
+    params = [Param(name, str(value)) for name, value in flatten(model.lineage["config"]).items()]
+    registry.client.log_batch(run_id, curves, params)
+    registry.client.log_dict(run_id, model.lineage["config"], "config.yaml")
+    with tempfile.TemporaryDirectory() as scratch:
+        save_mlflow_model(model, Path(scratch, "model"))
+        Path(scratch, "samples").mkdir()
+        for number, picture in enumerate(report.samples.values(), start=1):
+            Path(scratch, "samples", f"sample-{number}.jpg").write_bytes(picture)
+        registry.client.log_artifacts(run_id, scratch)
+
+
+def _version(registry: Registry, name: str, run_id: str, source: str, tags: dict[str, str]) -> ModelVersion:
+    client = registry.client
+    try:
+        client.create_registered_model(name, description="A crowd counter trained by Headcount.")
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    versions = client.search_model_versions(f"name = '{name}' and run_id = '{run_id}'")
+    return versions[0] if versions else client.create_model_version(name, source, run_id, tags)

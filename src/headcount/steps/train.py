@@ -1,0 +1,70 @@
+"""The step that trains one stage's counter."""
+
+import time
+
+import torch
+from torch import nn
+
+from headcount import __version__
+from headcount.counting.model_files import Model
+from headcount.counting.networks import build_network
+from headcount.errors import HeadcountError
+from headcount.progress import log, track
+from headcount.steps.job import Job, Photo
+from headcount.steps.models import has_model, read_model, write_model
+from headcount.training.examples import Example, keep_on_disk
+from headcount.training.loop import Trainer
+from headcount.training.trust import SURE_SCORE, make_example
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+_SECONDS_BETWEEN_CHECKPOINTS = 20
+
+
+def train(job: Job, stage: int) -> str:
+    """Returns the address of the model's folder."""
+    folder, config = job.model_folder(stage), job.config.training
+    if has_model(folder):
+        return folder.uri()
+    examples = keep_on_disk(load_example(job, stage, photo) for photo in job.training_photos)
+    if not any((example.people.scores > SURE_SCORE).any() for example in examples):
+        raise HeadcountError(
+            f"nobody was found in the photos at {job.source}; add photos in which people are clear"
+        )
+    trainer = Trainer(_starting_network(job, stage), examples, config, seed=(job.config.seed, stage))
+    if folder.exists(CHECKPOINT_FILE):
+        trainer.resume(folder.read(CHECKPOINT_FILE))
+        log.info("Stage %d: continuing from step %d of %d", stage, trainer.step, trainer.steps)
+    saved = time.monotonic()
+    for _ in track(range(trainer.step, trainer.steps), f"Stage {stage}: training"):
+        trainer.advance()
+        if trainer.step == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
+            folder.write(CHECKPOINT_FILE, trainer.checkpoint())
+            saved = time.monotonic()
+    lineage = {
+        "headcount": __version__,
+        "stage": stage,
+        "init": job.init,
+        "data_digest": job.data_digest,
+        "photos": len(examples),
+        "people": sum(len(example.people) for example in examples),
+        "trusted_people": sum(len(example.trusted_heads()) for example in examples),
+        "config": job.config.model_dump(exclude={"stages"}),
+        "curves": trainer.curves,
+    }
+    write_model(folder, Model(config.network, config.backbone, trainer.network.state_dict(), lineage))
+    folder.delete(CHECKPOINT_FILE)
+    return folder.uri()
+
+
+def load_example(job: Job, stage: int, photo: Photo) -> Example:
+    return make_example(job.read_photo(photo), job.read_labels("heads", stage, photo), job.config.training)
+
+
+def _starting_network(job: Job, stage: int) -> nn.Module:
+    config = job.config.training
+    parent = stage - 1 if config.warm_start else 0
+    if parent or job.init_digest:
+        return read_model(job.model_folder(parent)).build()
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(job.config.seed)
+        return build_network(config.network, config.backbone, pretrained=True)

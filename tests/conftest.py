@@ -1,0 +1,111 @@
+import io
+import json
+import os
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+from scipy.io import savemat
+
+from headcount.cli import main
+from headcount.data.annotations import read_dataset
+from tests.support import TINY, Result, unavailable
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+# Photo number and top-left corner, among Part B's train photos.
+CROPS = [(1, 330, 180), (2, 300, 150), (4, 350, 200), (5, 300, 200)]
+CROP_SIZE = np.array([320, 256])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_environment(tmp_path_factory):
+    """No test reaches a developer's own store, registry, cluster or credentials."""
+    scratch = tmp_path_factory.mktemp("environment")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(
+                ("AWS_", "MLFLOW_TRACKING", "KFP_", "HEADCOUNT_STORE", "HEADCOUNT_MLFLOW", "MAKE")
+            ):
+                patch.delenv(name)
+        patch.setenv("HEADCOUNT_HOME", str(scratch / "home"))
+        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        for name in ("AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG"):
+            patch.setenv(name, str(scratch / "absent"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command in this process, which spares importing torch again."""
+
+    def invoke(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            mock.patch.object(sys, "argv", ["headcount", *map(str, arguments)]),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as stop,
+        ):
+            main()
+        return Result(stop.value.code or 0, out.getvalue(), err.getvalue())
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("HEADCOUNT_DATA"):
+        unavailable("needs real photos: set HEADCOUNT_DATA to a folder that holds ShanghaiTech")
+    return Path(os.environ["HEADCOUNT_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def crops(data, tmp_path_factory):
+    """A few crops of real photos, with their annotations, in ShanghaiTech's layout."""
+    root = tmp_path_factory.mktemp("crops")
+    (root / "images").mkdir()
+    (root / "ground-truth").mkdir()
+    dataset = read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
+    for number, *corner in CROPS:
+        name = f"images/IMG_{number}.jpg"
+        Image.open(dataset.store.uri(name)).crop((*corner, *(corner + CROP_SIZE))).save(
+            root / name, quality=95
+        )
+        heads = dataset.heads[name] - corner
+        heads = heads[((heads >= 0) & (heads < CROP_SIZE)).all(axis=1)]
+        savemat(root / f"ground-truth/GT_IMG_{number}.mat", {"image_info": {"location": heads}})
+    return root
+
+
+@pytest.fixture(scope="session")
+def tiny_config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "tiny.json"
+    path.write_text(json.dumps(TINY))
+    return path
+
+
+@dataclass
+class FinishedRun:
+    home: Path
+    summary: dict
+
+    @property
+    def model(self):
+        return self.summary["model"]
+
+
+@pytest.fixture(scope="session")
+def finished(cli, crops, tiny_config, tmp_path_factory):
+    """All three stages on the real models, with the annotations beside the photos and --eval given."""
+    home = tmp_path_factory.mktemp("finished") / "a home, 100% é?"
+    result = cli("run", crops, "--eval", crops, "--config", tiny_config, "--home", home, "--json")
+    return FinishedRun(home, result.json())

@@ -1,0 +1,148 @@
+"""Using a trained model: the API, `count` and `evaluate`."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from headcount import Counter, HeadcountError
+from headcount.counting import counter as counting
+from headcount.data.store import open_store
+from headcount.steps.models import read_model
+
+
+@pytest.fixture(scope="module")
+def counter(finished):
+    return Counter.load(finished.model)
+
+
+@pytest.fixture(scope="module")
+def photo(crops):
+    return crops / "images/IMG_2.jpg"
+
+
+def test_a_crowd_is_consistent(counter, photo):
+    crowd = counter(photo)
+    assert crowd.count == pytest.approx(crowd.density.sum(), rel=1e-4)
+    assert crowd.density.shape == (64, 80)
+    assert 0 < len(crowd.points) == len(crowd.boxes) == len(crowd.scores) <= round(crowd.count)
+    assert ((crowd.boxes[:, :2] <= crowd.points) & (crowd.points <= crowd.boxes[:, 2:])).all()
+    assert (crowd.boxes[:, 2:] <= [320, 256]).all()
+
+
+def test_every_kind_of_input_and_reference_counts_the_same(counter, finished, photo):
+    image = Image.open(photo)
+    inputs = str(photo), image, np.asarray(image), np.asarray(image.convert("RGBA"))
+    counts = {counter(each).count for each in inputs}
+    counts |= {
+        Counter.load(ref, finished.home)(photo).count
+        for ref in ("models:/headcount/3", "models:/headcount@challenger")
+    }
+    assert counts == {counter(photo).count}
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (5, 300, 3), (33, 17, 3)])
+def test_a_tiny_photo_works(counter, shape):
+    assert counter(np.zeros(shape, np.uint8)).density.shape == (-(-shape[0] // 4), -(-shape[1] // 4))
+
+
+@pytest.mark.parametrize(
+    "array", [np.zeros((8, 8, 3)), np.zeros((3, 8, 8), np.uint8), np.zeros((0, 8, 3), np.uint8)]
+)
+def test_an_ambiguous_array_is_refused(counter, array):
+    with pytest.raises(HeadcountError, match="pass uint8 RGB"):
+        counter(array)
+
+
+def test_tiles_leave_no_seams(counter, photo, monkeypatch):
+    large = np.tile(np.asarray(Image.open(photo)), (3, 3, 1))[:701, :913]
+    whole = counter(large)
+    monkeypatch.setattr(counting, "_TILE", 256)
+    tiled = counter(large)
+    assert tiled.count == pytest.approx(whole.count, rel=0.002)
+    assert np.abs(tiled.density - whole.density).sum() < 0.02 * whole.count
+
+
+def test_the_fastest_device_and_precision_agree_with_fp32_on_the_cpu(counter, finished, photo, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    exact = Counter(read_model(open_store(finished.model)), torch.float32)
+    assert counter(photo).count == pytest.approx(exact(photo).count, rel=0.02)
+
+
+def test_count_goes_on_past_a_broken_photo_and_overwrites_no_overlay(cli, counter, finished, photo, tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        shutil.copy(photo, tmp_path / folder / "same.jpg")
+    (tmp_path / "a/cut.jpg").write_bytes(photo.read_bytes()[:2000])
+    result = cli(
+        "count",
+        tmp_path / "a",
+        tmp_path / "b/same.jpg",
+        "--model",
+        finished.model,
+        "--json",
+        "--overlay",
+        tmp_path / "a",
+    )
+    assert "1 of 3 photos could not be read" in result.error()
+    assert "cut.jpg" in result.err
+    lines = [json.loads(line) for line in result.out.splitlines()]
+    assert lines == [
+        {"source": str(tmp_path / folder / "same.jpg"), **counter(photo).to_json()} for folder in "ab"
+    ]
+    assert len(list(tmp_path.glob("a/*.overlay.jpg"))) == 2
+    assert (tmp_path / "a/same.jpg").read_bytes() == photo.read_bytes()
+
+
+def test_a_name_stays_text_in_csv(cli, counter, finished, photo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(photo, '=1+1,"é".jpg')
+    result = cli("count", '=1+1,"é".jpg', "--model", finished.model, "--csv")
+    assert list(csv.reader(result.out.splitlines())) == [
+        ["source", "count"],
+        ['./=1+1,"é".jpg', f"{counter(photo).count:.2f}"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "--model is required"),
+        (["--model", "absent"], "no model at"),
+        (["--model", "models:/absent@champion"], "absent"),
+    ],
+)
+def test_a_missing_model_is_a_clear_error(cli, photo, options, message):
+    assert message in cli("count", photo, *options).error()
+
+
+def test_evaluate_repeats_the_runs_figures(cli, crops, finished):
+    assert (
+        cli("evaluate", crops, "--model", finished.model, "--json").json()
+        == finished.summary["stages"][-1]["evaluation"]
+    )
+    assert cli("evaluate", crops, "--model", finished.model).out.splitlines()[2].split()[:2] == ["all", "4"]
+
+
+@pytest.mark.parametrize(
+    ("program", "absent"),
+    [
+        ("import headcount.cli", "torch numpy pydantic"),
+        (
+            "from headcount import Counter; Counter.load(sys.argv[1])(sys.argv[2])",
+            "transformers kfp mlflow minio",
+        ),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(finished, photo, program, absent):
+    program = f"import sys; {program}; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", program, finished.model, photo], text=True
+    ).split()
+    assert not set(absent.split()) & set(loaded)

@@ -1,0 +1,99 @@
+"""The labeller, on the real detector and both real SAMs."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from headcount.config import LabellingConfig, build_config
+from headcount.data.annotations import read_dataset
+from headcount.data.arrays import box_centres, box_sizes
+from headcount.data.labels import Labels
+from headcount.data.photos import read_photo
+from headcount.errors import HeadcountError
+from headcount.evaluation.metrics import count_matches
+from headcount.labelling.adaseem import label_photo
+from headcount.labelling.detector import TransformersDetector
+from headcount.labelling.heads import localize_heads
+from headcount.labelling.masks import segment_people
+from headcount.labelling.sam import load_segmenter
+from headcount.labelling.sam1 import read_weights
+from headcount.labelling.zoom import find_people
+
+CONFIG = build_config("quick")
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return TransformersDetector(CONFIG.labelling.detector)
+
+
+@pytest.fixture(scope="module")
+def validation(data):
+    return read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
+
+
+def test_most_annotated_heads_of_a_street_are_found(detector, validation):
+    name = "images/IMG_205.jpg"
+    photo, truth = read_photo(validation.store, name), validation.heads[name]
+    labels = label_photo(
+        photo, detector, load_segmenter(CONFIG.labelling), CONFIG.labelling, np.random.default_rng(0)
+    )
+    heads = box_centres(localize_heads(labels, CONFIG).people.heads)
+    assert 2 * count_matches(heads, truth, 8) / (len(heads) + len(truth)) > 0.5
+    soft = labels.people.masks[box_sizes(labels.people.boxes)[:, 0] > 40]
+    assert ((soft > 100) & (soft < 155)).any(), "the sampled prompts should disagree somewhere"
+    unzoomed = find_people(photo, detector, LabellingConfig(min_patch=2048))
+    assert len(unzoomed.boxes) < len(heads) / 2
+
+
+@pytest.mark.parametrize("source", ["sam2", "hub", "pth"])
+def test_each_back_end_outlines_a_shape_in_a_loose_box(source, tmp_path):
+    config = LabellingConfig(sam="sam2" if source == "sam2" else "segment-anything", prompts=1)
+    if source == "pth":
+        torch.save(read_weights(config.sam_model), tmp_path / "sam_vit_b.pth")
+        config = config.model_copy(update={"sam_weights": str(tmp_path / "sam_vit_b.pth")})
+    y, x = np.mgrid[:300, :400]
+    ellipse = np.hypot((x - 250) / 30, (y - 120) / 70) < 1
+    photo = np.where(ellipse[..., None], (200, 40, 40), (90, 140, 90)).astype(np.uint8)
+    box = np.float32([[214, 44, 288, 198]])
+    found = segment_people(photo, box, load_segmenter(config), config, np.random.default_rng(0))
+    assert found.boxes[0] == pytest.approx([220, 50, 280, 190], abs=4)
+    assert found.masks.mean() / 255 == pytest.approx(np.pi / 4, abs=0.06)
+    assert found.stability[0] > 0.9
+
+
+def test_weights_that_do_not_load_give_a_clear_error(tmp_path):
+    (tmp_path / "sam.pth").write_bytes(b"half a download")
+    with pytest.raises(HeadcountError, match=r"cannot load the model .*sam\.pth"):
+        load_segmenter(LabellingConfig(sam="segment-anything", sam_weights=str(tmp_path / "sam.pth")))
+
+
+def test_label_writes_overlays_and_coco_and_ignores_rotation_and_company(
+    cli, crops, finished, tiny_config, tmp_path
+):
+    photos, out = tmp_path / "photos", tmp_path / "out"
+    (photos / "sub").mkdir(parents=True)
+    (photos / "a.jpg").write_bytes((crops / "images/IMG_2.jpg").read_bytes())
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.open(photos / "a.jpg").rotate(90, expand=True).save(photos / "sub/a.png", exif=exif)
+    Image.new("RGB", (3, 2)).save(photos / "tiny.png")
+    result = cli("label", photos, "--out", out, "--config", tiny_config, "--home", tmp_path / "home")
+    assert result.status == 0, result.err
+
+    coco = json.loads((out / "heads.coco.json").read_text())
+    sizes = [(image["file_name"], image["width"], image["height"]) for image in coco["images"]]
+    assert sizes == [("a.jpg", 320, 256), ("sub/a.png", 320, 256), ("tiny.png", 3, 2)]
+    plain, rotated = (
+        Labels.from_bytes((out / f"labels/{name}.npz").read_bytes()).people for name, *_ in sizes[:2]
+    )
+    assert len(coco["annotations"]) == len(plain) + len(rotated) > 10
+    assert count_matches(box_centres(plain.heads), box_centres(rotated.heads), 3) >= 0.9 * len(plain)
+    assert Image.open(out / "overlays/sub/a.png.overlay.jpg").size == (320, 256)
+    in_the_run = [
+        Labels.from_bytes(path.read_bytes()).people for path in finished.home.glob("artifacts/heads/*/*.npz")
+    ]
+    assert any(np.array_equal(people.masks, plain.masks) for people in in_the_run)

@@ -1,0 +1,142 @@
+"""`headcount run`, with the real models on crops of real photos."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+from PIL import Image
+from skimage import data as textures
+
+from headcount.steps.workspace import Workspace
+from tests.support import TINY, command, wait_until
+
+cpu_only = pytest.mark.skipif(torch.cuda.is_available(), reason="only the CPU repeats its results exactly")
+
+
+def weights(model):
+    return Path(model, "model.safetensors").read_bytes()
+
+
+def test_three_stages_are_trained_scored_and_registered(finished):
+    stages = finished.summary["stages"]
+    assert [stage["labelled"] for stage in stages] == [4, 3, 3]
+    assert len(finished.summary["held_out"]) == 1
+    assert len({weights(stage["model"]) for stage in stages}) == 3
+    assert stages[-1]["evaluation"]["f1_sigma8"] > 0.2
+    client = Workspace.locate(finished.home).registry().client
+    assert int(client.get_model_version_by_alias("headcount", "challenger").version) == 3
+    for number, stage in enumerate(stages, start=1):
+        version = client.get_model_version("headcount", number)
+        run = client.get_run(version.run_id)
+        assert version.tags["stage"] == str(number)
+        assert run.info.status == "FINISHED"
+        assert run.data.params["training.steps"] == str(TINY["training"]["steps"])
+        assert run.data.tags["data_digest"] == version.tags["data_digest"]
+        assert run.data.metrics["mae"] == stage["evaluation"]["mae"]
+        assert 0 < run.data.metrics["zoom_agreement"] <= 1
+        assert len(client.get_metric_history(run.info.run_id, "train/loss")) > 10
+        assert len(client.list_artifacts(run.info.run_id, "samples")) == 1
+    assert not list(finished.home.rglob("*.pkl"))
+
+
+@cpu_only
+def test_a_run_without_annotations_killed_twice_gives_the_same_weights(
+    cli, crops, finished, tiny_config, tmp_path
+):
+    """A fresh home, no annotations and no --eval; `finished` had both, and ran in one go."""
+    photos, home = shutil.copytree(crops / "images", tmp_path / "photos"), tmp_path / "home"
+    arguments = "run", photos, "--config", tiny_config, "--home", home, "--json"
+    for milestone in ("masks/*/*.npz", "models/*/checkpoint.safetensors"):
+        with subprocess.Popen(command(*arguments)) as process:
+            try:
+                wait_until(lambda: list(home.glob(f"artifacts/{milestone}")), milestone)  # noqa: B023
+            finally:
+                process.kill()
+        if milestone.startswith("masks"):
+            early = {path: path.stat().st_mtime_ns for path in home.glob(f"artifacts/{milestone}")}
+            assert len(early) < 4
+    result = cli(*arguments)
+    assert "Stage 1: continuing from step" in result.err
+    assert {path: path.stat().st_mtime_ns for path in early} == early
+    for ours, theirs in zip(result.json()["stages"], finished.summary["stages"], strict=True):
+        assert ours["evaluation"] is None
+        assert weights(ours["model"]) == weights(theirs["model"])
+
+
+def test_a_second_run_redoes_nothing_and_ends_with_a_table_and_a_command(
+    cli, crops, finished, tiny_config, tmp_path
+):
+    photos = shutil.copytree(crops / "images", tmp_path / "photos")
+    (photos / "broken.jpg").write_bytes(b"not a photo")
+    before = {path: path.stat().st_mtime_ns for path in finished.home.glob("artifacts/*/*/*")}
+    result = cli("run", photos, "--config", tiny_config, "--home", finished.home)
+    assert {path: path.stat().st_mtime_ns for path in finished.home.glob("artifacts/*/*/*")} == before
+    assert "broken.jpg" in result.err
+    assert "1 unreadable and skipped" in result.out
+    assert [line.split()[0] for line in result.out.splitlines()[2:5]] == ["1", "2", "3"]
+    assert "models:/headcount/3" in result.out
+    assert f"headcount count PHOTO --model '{finished.model}'" in result.out
+
+
+def test_a_changed_photo_is_the_only_one_labelled_again_and_init_is_in_the_lineage(
+    cli, crops, finished, tmp_path
+):
+    photos = shutil.copytree(crops / "images", tmp_path / "photos")
+    shutil.copytree(finished.home / "artifacts", tmp_path / "home/artifacts")
+    Image.open(photos / "IMG_1.jpg").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(photos / "IMG_1.jpg")
+    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "batch": 2}}))
+    options = "--config", tmp_path / "config", "--home", tmp_path / "home", "--stages", 1, "--limit", 3
+    summary = cli("run", photos, *options, "--init", finished.model, "--json").json()
+    assert (summary["photos"], summary["stages"][0]["labelled"]) == (3, 1)
+    assert json.loads(Path(summary["model"], "model.json").read_text())["lineage"]["init"] == finished.model
+    assert summary["stages"][0]["checks"]["label_f1"] > 0.15, "two steps from ImageNet could not do that"
+
+
+def test_the_paper_preset_runs_with_its_network_and_loss(cli, crops, tmp_path):
+    small = {
+        "labelling": {"min_patch": 512, "prompts": 1},
+        "training": {"backbone": "vgg16.tv_in1k", "epochs": 3, "crop": 128},
+        "reprompting": {"max_prompts": 4},
+    }
+    (tmp_path / "config").write_text(json.dumps(small))
+    options = "--preset", "paper", "--config", tmp_path / "config", "--home", tmp_path / "home"
+    summary = cli("run", crops, *options, "--limit", 2, "--stages", 2, "--json").json()
+    description = json.loads(Path(summary["model"], "model.json").read_text())
+    assert description["network"] == "paper"
+    assert [point["step"] for point in description["lineage"]["curves"] if "individual" in point] == [1, 2, 3]
+
+
+def test_photos_of_nobody_are_refused_before_training(cli, tiny_config, tmp_path):
+    for name in ("brick", "gravel", "coffee"):
+        Image.fromarray(getattr(textures, name)()).save(tmp_path / f"{name}.png")
+    assert (
+        "nobody was found"
+        in cli("run", tmp_path, "--config", tiny_config, "--home", tmp_path / ".home").error()
+    )
+    assert not list(tmp_path.glob(".home/artifacts/models/*/*"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--eval", "absent"], "no annotated photos at absent"),
+        (["--config", "absent.yaml"], "cannot read the config file"),
+        (["--preset", "fast"], "unknown preset"),
+        (["--stages", "4"], "--stages"),
+        (["--init", "absent"], "no model at"),
+        (["--name", "it's"], "cannot name a model"),
+        (["--wat"], "No such option"),
+    ],
+)
+def test_a_mistake_gives_one_line_before_any_labelling(cli, crops, tmp_path, options, message):
+    result = cli("run", crops, "--home", tmp_path, *options)
+    assert message in result.error()
+    assert result.out == ""
+    assert not list(tmp_path.rglob("*.npz"))
+
+
+def test_an_empty_folder_is_refused(cli, tmp_path):
+    assert "no photos at" in cli("run", tmp_path).error()

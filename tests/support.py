@@ -1,0 +1,79 @@
+"""Helpers that several test files use."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from headcount.data.arrays import map_shape
+from headcount.data.labels import MASK_SHAPE, Labels, People
+from headcount.labelling.merge import guess_heads
+
+ROOT = Path(__file__).parent.parent
+TINY = {
+    "labelling": {"min_patch": 256, "prompts": 1, "prompts_min_width": 40},
+    "training": {"steps": 80, "batch": 4, "crop": 128, "min_scale": 0.5},
+    "reprompting": {"max_prompts": 8},
+    "samples": 1,
+}
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("HEADCOUNT_REQUIRE_ALL") else pytest.skip)(reason)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    def error(self):
+        """The one line that a user's mistake must end with."""
+        assert self.status != 0
+        assert "Traceback" not in self.err
+        last = self.err.strip().splitlines()[-1]
+        assert last.startswith("error: ")
+        return last
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "headcount", *map(str, arguments)]
+
+
+def in_new_process(*arguments, **options):
+    done = subprocess.run(command(*arguments), capture_output=True, text=True, check=False, **options)
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def wait_until(condition, what, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def people_at(boxes, score=0.99):
+    """People whose masks fill their boxes."""
+    boxes = np.array(boxes, np.float32).reshape(-1, 4)
+    count = len(boxes)
+    masks = np.full((count, *MASK_SHAPE), 255, np.uint8)
+    return People(
+        boxes, masks, np.full(count, score, np.float32), guess_heads(boxes), np.ones(count, np.uint8)
+    )
+
+
+def labels_of(people, height, width, uncertain=False):
+    shape = map_shape(height, width)
+    return Labels(people, np.full(shape, uncertain), np.zeros(shape, bool))

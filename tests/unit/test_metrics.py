@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from headcount.evaluation.metrics import PhotoScore, count_matches, greedy_distances, summarize
+
+
+@st.composite
+def scatters(draw):
+    random = np.random.default_rng(draw(st.integers(0, 10**6)))
+    return random.uniform(0, 60, (draw(st.integers(0, 30)), 2)).astype(np.float32)
+
+
+@given(scatters(), scatters(), st.integers(1, 20))
+def test_matches_are_as_many_as_the_hungarian_method_finds(points, truth, distance):
+    near = cdist(points, truth) <= distance
+    assert count_matches(points, truth, distance) == near[linear_sum_assignment(near, maximize=True)].sum()
+
+
+@given(scatters(), scatters(), st.integers(1, 100))
+def test_greedy_matching_takes_the_nearest_pair_each_time(points, truth, limit):
+    distances, expected = cdist(points, truth), []
+    while distances.size and distances.min() <= limit:
+        row, column = np.unravel_index(distances.argmin(), distances.shape)
+        expected.append(distances[row, column])
+        distances[row], distances[:, column] = np.inf, np.inf
+    np.testing.assert_allclose(greedy_distances(points, truth, limit), expected, atol=1e-4)
+
+
+def test_duplicated_points_match_once_each():
+    same = np.zeros((3, 2), np.float32)
+    assert count_matches(same, same[:2], 4) == 2
+    assert len(greedy_distances(same, same[:2], 4)) == 2
+
+
+def test_summary_of_a_worked_example():
+    truth = np.float32([[0, 0], [500, 0]])
+    sparse = PhotoScore.compare(5, np.float32([[6, 0]]), truth)
+    dense = PhotoScore.compare(597, np.zeros((0, 2), np.float32), np.zeros((601, 2), np.float32))
+    summary = summarize([sparse, dense])
+    assert (summary["images"], summary["mae"], summary["bias"]) == (2, 3.5, -0.5)
+    assert summary["rmse"] == pytest.approx(12.5**0.5)
+    assert list(summary["bands"]) == ["low", "high"]
+    low = summary["bands"]["low"]
+    assert (low["f1_sigma4"], low["precision_sigma8"], low["recall_sigma8"]) == (0, 1, 0.5)
+    assert low["f1_sigma8"] == pytest.approx(2 / 3)
+    assert (low["precision"], low["recall"], low["auc"]) == pytest.approx((0.95, 0.475, 0.7125))

@@ -1,0 +1,146 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headcount.config import TrainingConfig
+from headcount.counting.networks import build_network
+from headcount.data.arrays import box_centres, box_sizes, boxes_around
+from headcount.data.labels import People
+from headcount.training.examples import Example, keep_on_disk
+from headcount.training.loop import Trainer
+from headcount.training.losses import robust_loss, trusted_density_loss
+from headcount.training.sampling import CropSampler
+from headcount.training.targets import head_targets, person_masks
+from headcount.training.trust import trusted_region
+from tests.support import labels_of, people_at
+
+seeds = st.integers(0, 10**6)
+
+
+@given(seeds, st.integers(0, 40))
+def test_a_target_sums_to_its_count_at_borders_too(seed, count):
+    random = np.random.default_rng(seed)
+    centres = random.uniform(-5, 70, (count, 2)).clip(0, [64, 48]).astype(np.float32)
+    heads = boxes_around(centres, random.uniform(0.5, 80, (count, 2)).astype(np.float32))
+    targets = head_targets(heads, (12, 16))
+    assert targets.density.sum().item() == pytest.approx(count, abs=1e-3)
+    assert targets.log_sizes.isfinite().all()
+
+
+@given(seeds)
+def test_a_rendered_mask_keeps_its_area(seed):
+    random = np.random.default_rng(seed)
+    people = people_at([*random.uniform(0, 30, 2), *random.uniform(31, 64, 2)])
+    assert 64 * person_masks(people, (8, 8), 8).sum().item() == pytest.approx(
+        box_sizes(people.boxes).prod(), rel=1e-3
+    )
+
+
+def dotted_example(height=200, width=300):
+    """White heads on black; the right half is not trusted."""
+    people = people_at(
+        [(x, y, x + 44, y + 70) for x in range(0, width - 44, 62) for y in range(10, height - 70, 80)]
+    )
+    photo = np.zeros((height, width, 3), np.uint8)
+    for x0, y0, x1, y1 in people.heads.round().astype(int):
+        photo[y0:y1, x0:x1] = 255
+    trusted = np.ones((-(-height // 4), -(-width // 4)), bool)
+    trusted[:, width // 8 :] = False
+    return Example(photo, people, trusted)
+
+
+@given(seeds)
+def test_labels_follow_the_pixels_through_every_augmentation(seed):
+    sampler = CropSampler([dotted_example()], TrainingConfig(min_scale=0.4))
+    crop = sampler.crop(np.random.default_rng(seed))
+    assert (crop.photo.shape, crop.trusted.shape) == ((192, 192, 3), (48, 48))
+    x, y = box_centres(crop.people.heads).clip(0, 191).astype(int).T
+    assert (crop.photo[y, x, 0] > 140).all()
+    assert (box_sizes(crop.people.boxes) > 0).all()
+
+
+@given(st.integers(1, 40), st.integers(1, 40))
+def test_a_tiny_photo_still_gives_a_crop(height, width):
+    example = Example(
+        np.zeros((height, width, 3), np.uint8),
+        People.empty(),
+        np.ones((-(-height // 4), -(-width // 4)), bool),
+    )
+    assert CropSampler([example], TrainingConfig(crop=64)).crop(np.random.default_rng(0)).photo.shape == (
+        64,
+        64,
+        3,
+    )
+
+
+def test_examples_on_disk_equal_those_in_memory():
+    examples = [dotted_example(), replace(dotted_example(120, 90), people=People.empty())]
+    for stored, example in zip(keep_on_disk(examples), examples, strict=True):
+        np.testing.assert_array_equal(stored.photo, example.photo)
+        np.testing.assert_array_equal(stored.people.masks, example.people.masks)
+
+
+def test_trust_covers_large_people_and_far_background_but_not_the_surroundings_of_small_people():
+    labels = labels_of(people_at([(40, 40, 48, 60), (60, 40, 100, 160)]), 400, 400)
+    trusted = trusted_region(labels, trust_width=20)
+    assert not trusted[8, 8]
+    assert trusted[12, 17]
+    assert trusted[90, 90]
+    assert trusted_region(replace(labels, confirmed=~labels.confirmed), trust_width=20).all()
+
+
+@pytest.mark.parametrize(
+    ("trusted", "level", "direction"), [(True, 0.5, 1), (True, 0.01, -1), (False, 0.5, 0), (False, 0.01, -1)]
+)
+def test_untrusted_labels_are_only_a_floor(trusted, level, direction):
+    density = torch.full((1, 8, 8), level, requires_grad=True)
+    terms = trusted_density_loss(density, torch.full((1, 8, 8), 0.1), torch.full((1, 8, 8), trusted))
+    sum(terms.values()).backward()
+    assert (density.grad.sign() == direction).all()
+
+
+def test_the_robust_loss_of_a_worked_example():
+    people = replace(people_at([0, 0, 8, 32]), heads=np.float32([[0, 0, 8, 8]]))
+    trusted = np.ones((16, 16), bool)
+    trusted[:, 8:] = False
+    crop = Example(np.zeros((64, 64, 3), np.uint8), people, trusted)
+
+    def loss(*masses):
+        density = torch.zeros(16, 16)
+        for row, column, mass in masses:
+            density[row, column] = mass
+        return robust_loss(density, crop).tolist()
+
+    assert loss((0, 0, 1)) == [0, 0, 0]
+    assert loss((0, 0, 1), (0, 12, 9)) == [0, 0, 0], "uncertain regions are left out"
+    assert loss((0, 0, 0.25), (12, 4, 2)) == [0.75, 0, 2]
+    assert loss((6, 0, 1)) == pytest.approx([0, np.expm1(3 / 512 / 0.6), 0]), "density at the feet costs more"
+
+
+@pytest.mark.parametrize(
+    ("network", "backbone", "recipe"),
+    [("fast", "resnet18", "trust-and-shrink"), ("paper", "vgg11", "robust")],
+)
+@pytest.mark.parametrize("stop", [2, 5])
+def test_resuming_from_a_checkpoint_gives_the_very_same_weights(network, backbone, recipe, stop, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    config = TrainingConfig(recipe=recipe, steps=6, batch=2, crop=64)
+
+    def trainer():
+        return Trainer(
+            build_network(network, backbone, pretrained=False), [dotted_example()], config, seed=[0]
+        )
+
+    whole, resumed = trainer(), trainer()
+    for _ in range(stop):
+        whole.advance()
+    resumed.resume(whole.checkpoint())
+    for each in (whole, resumed):
+        while each.step < each.steps:
+            each.advance()
+    torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
+    assert resumed.curves == whole.curves
