@@ -1,0 +1,33 @@
+import os
+import shlex
+import sys
+
+from deploy import commands, images
+from deploy.settings import Settings
+from headcount.errors import HeadcountError
+from headcount.progress import show_logs
+
+
+def build_images() -> None:
+    settings = Settings.read(os.environ, {})
+    for part in ("worker", "mlflow"):
+        images.build(part, settings, *shlex.split(os.environ.get("BUILD_FLAGS", "")))
+
+
+def name_image() -> None:
+    print(images.image_name(sys.argv[2], Settings.read(os.environ, {})))
+
+
+COMMANDS = {
+    "up": commands.deploy,
+    "down": commands.undeploy,
+    "env": commands.print_environment,
+    "images": build_images,
+    "image-name": name_image,
+}
+
+show_logs()
+try:
+    COMMANDS[sys.argv[1]]()
+except HeadcountError as error:
+    sys.exit(f"error: {error}")

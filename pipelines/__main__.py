@@ -1,0 +1,3 @@
+from pipelines.loop import COMPILED, compile_pipeline
+
+compile_pipeline(COMPILED)

@@ -1,0 +1,89 @@
+"""The loop as a graph: a sub-pipeline a stage, in nested conditions."""
+
+from pathlib import Path
+
+from kfp import compiler, dsl
+from kfp.dsl import Dataset, Input
+
+from components import IMAGE
+from components.evaluate import evaluate
+from components.label import label
+from components.localize import localize
+from components.prepare import prepare
+from components.register import register
+from components.reprompt import reprompt
+from components.train import train
+from headcount.steps.form import Form
+from headcount.steps.kubeflow import PIPELINE_NAME
+from pipelines.tasks import Gpu, configure
+
+COMPILED = Path(__file__).with_name("headcount.yaml")
+
+
+def _stage(number: int, image: str) -> dsl.base_component.BaseComponent:
+    # GPU parameters dangle when used directly inside a condition; inside a sub-pipeline they hold.
+    def stage(job: Input[Dataset], shards: list[str], gpu_type: str, gpu_count: str) -> str:
+        gpu = Gpu(gpu_type, gpu_count)
+        with dsl.ParallelFor(shards) as shard:
+            # They also dangle inside a loop, unless the task takes them as inputs of its own.
+            inputs = {"job": job, "shard": shard, "gpu_type": gpu_type, "gpu_count": gpu_count}
+            masks = label(**inputs) if number == 1 else reprompt(stage=number, **inputs)
+            configure(masks, image, gpu)
+        heads = configure(localize(job=job, stage=number, labelled=dsl.Collected(masks.output)), image)
+        counter = configure(train(job=job, stage=number, labels=heads.output), image, gpu)
+        scores = configure(evaluate(job=job, stage=number, model=counter.output), image, gpu)
+        version = configure(register(job=job, report=scores.outputs["report"]), image)
+        return version.outputs["Output"]  # type: ignore[no-any-return]
+
+    return dsl.pipeline(stage, name=f"stage-{number}")
+
+
+def compile_pipeline(path: Path, image: str = IMAGE, gpu: Gpu | None = None) -> None:
+    """`gpu` sets the form's default."""
+    default = Form(images="s3://-")
+    gpu = gpu or Gpu(default.gpu_type, default.gpu_count)
+    first, second, third = (_stage(number, image) for number in (1, 2, 3))
+
+    def loop(
+        images: str,
+        evaluation: str = default.evaluation,
+        preset: str = default.preset,
+        overrides: str = default.overrides,
+        stages: int = default.stages,
+        limit: int = default.limit,
+        init: str = default.init,
+        model_name: str = default.model_name,
+        shards: int = default.shards,
+        gpu_type: str = gpu.resource,
+        gpu_count: str = gpu.count,
+    ) -> None:
+        prepared = prepare(
+            images=images,
+            evaluation=evaluation,
+            preset=preset,
+            overrides=overrides,
+            stages=stages,
+            limit=limit,
+            init=init,
+            model_name=model_name,
+            shards=shards,
+            gpu_type=gpu_type,
+            gpu_count=gpu_count,
+        )
+        configure(prepared, image, retries=1)
+        inputs = {
+            "job": prepared.outputs["job"],
+            "shards": prepared.outputs["Output"],
+            "gpu_type": gpu_type,
+            "gpu_count": gpu_count,
+        }
+        one = first(**inputs).set_caching_options(False)
+        with dsl.If(stages >= 2, name="two-stages"):
+            two = second(**inputs).set_caching_options(False).after(one)
+            with dsl.If(stages >= 3, name="three-stages"):
+                third(**inputs).set_caching_options(False).after(two)
+
+    # Kubeflow takes the parameters' descriptions from the docstring.
+    arguments = "".join(f"    {name}: {field.description}\n" for name, field in Form.model_fields.items())
+    loop.__doc__ = f"Train a crowd counter on unlabelled photos.\n\nArgs:\n{arguments}"
+    compiler.Compiler().compile(dsl.pipeline(loop, name=PIPELINE_NAME), str(path))
