@@ -64,7 +64,10 @@ def main(model: str, folder: str) -> None:
     torch_seconds = median_seconds(partial(python, "-c", "import torch"), 5)
     rows.append(["headcount --help", f"{help_seconds:.3f}", ""])
     rows.append(["baseline: import torch", f"{torch_seconds:.3f}", f"{torch_seconds / help_seconds:.1f}x"])
-    print_table(["work", "seconds", "ours is faster by"], rows)
+    headings = "work", "seconds", "ours is faster by"
+    print_table(
+        {name: (name, "{}") for name in headings}, [dict(zip(headings, row, strict=True)) for row in rows]
+    )
     print(f"\nPeak memory while counting: {peak:.1f} GB")
 
 

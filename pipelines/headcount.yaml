@@ -3,6 +3,7 @@
 # Description: Train a crowd counter on unlabelled photos.
 # Inputs:
 #    evaluation: str [Default: '']
+#    fold: int [Default: 0.0]
 #    gpu_count: str [Default: '0']
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    images: str
@@ -13,6 +14,7 @@
 #    preset: str [Default: 'standard']
 #    shards: int [Default: 2.0]
 #    stages: int [Default: 3.0]
+#    supervised: bool [Default: False]
 components:
   comp-condition-1:
     dag:
@@ -450,6 +452,8 @@ components:
       parameters:
         evaluation:
           parameterType: STRING
+        fold:
+          parameterType: NUMBER_INTEGER
         gpu_count:
           parameterType: STRING
         gpu_type:
@@ -470,6 +474,8 @@ components:
           parameterType: NUMBER_INTEGER
         stages:
           parameterType: NUMBER_INTEGER
+        supervised:
+          parameterType: BOOLEAN
     outputDefinitions:
       artifacts:
         job:
@@ -1400,16 +1406,17 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef prepare(\n    images: str,\n    evaluation: str,\n    preset:\
           \ str,\n    overrides: str,\n    stages: int,\n    limit: int,\n    init:\
-          \ str,\n    model_name: str,\n    shards: int,\n    gpu_type: str,\n   \
-          \ gpu_count: str,\n    job: Output[Dataset],\n) -> list[str]:\n    \"\"\"\
-          Check every parameter and list the photos. Returns the shards.\"\"\"\n \
-          \   from headcount.steps import pod\n\n    with pod.step():\n        return\
-          \ pod.prepare_job(\n            job,\n            images=images,\n     \
-          \       evaluation=evaluation,\n            preset=preset,\n           \
-          \ overrides=overrides,\n            stages=stages,\n            limit=limit,\n\
-          \            init=init,\n            model_name=model_name,\n          \
-          \  shards=shards,\n            gpu_type=gpu_type,\n            gpu_count=gpu_count,\n\
-          \        )\n\n"
+          \ str,\n    supervised: bool,\n    fold: int,\n    model_name: str,\n  \
+          \  shards: int,\n    gpu_type: str,\n    gpu_count: str,\n    job: Output[Dataset],\n\
+          ) -> list[str]:\n    \"\"\"Check every parameter and list the photos. Returns\
+          \ the shards.\"\"\"\n    from headcount.steps import pod\n\n    with pod.step():\n\
+          \        return pod.prepare_job(\n            job,\n            images=images,\n\
+          \            evaluation=evaluation,\n            preset=preset,\n      \
+          \      overrides=overrides,\n            stages=stages,\n            limit=limit,\n\
+          \            init=init,\n            supervised=supervised,\n          \
+          \  fold=fold,\n            model_name=model_name,\n            shards=shards,\n\
+          \            gpu_type=gpu_type,\n            gpu_count=gpu_count,\n    \
+          \    )\n\n"
         image: headcount-worker:0.1.0
         resources:
           cpuRequest: 0.5
@@ -1734,6 +1741,8 @@ root:
           parameters:
             evaluation:
               componentInputParameter: evaluation
+            fold:
+              componentInputParameter: fold
             gpu_count:
               componentInputParameter: gpu_count
             gpu_type:
@@ -1754,6 +1763,8 @@ root:
               componentInputParameter: shards
             stages:
               componentInputParameter: stages
+            supervised:
+              componentInputParameter: supervised
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
@@ -1792,6 +1803,11 @@ root:
           only.
         isOptional: true
         parameterType: STRING
+      fold:
+        defaultValue: 0.0
+        description: '1 to 5: score that fifth of the photos, and train on the rest.'
+        isOptional: true
+        parameterType: NUMBER_INTEGER
       gpu_count:
         defaultValue: '0'
         description: 'GPUs for a step that labels or trains: 0 or 1.'
@@ -1840,6 +1856,11 @@ root:
         description: Stages of the loop, 1 to 3.
         isOptional: true
         parameterType: NUMBER_INTEGER
+      supervised:
+        defaultValue: false
+        description: Train on the annotations among the photos.
+        isOptional: true
+        parameterType: BOOLEAN
 schemaVersion: 2.1.0
 sdkVersion: kfp-2.18.2
 ---

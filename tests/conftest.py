@@ -80,7 +80,7 @@ def crops(data, tmp_path_factory):
         Image.open(dataset.store.uri(name)).crop((*corner, *(corner + CROP_SIZE))).save(
             root / name, quality=95
         )
-        heads = dataset.heads[name] - corner
+        heads = dataset.annotations[name].points - corner
         heads = heads[((heads >= 0) & (heads < CROP_SIZE)).all(axis=1)]
         savemat(root / f"ground-truth/GT_IMG_{number}.mat", {"image_info": {"location": heads}})
     return root

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -49,11 +48,6 @@ class Result:
 
 def command(*arguments):
     return [sys.executable, "-m", "headcount", *map(str, arguments)]
-
-
-def in_new_process(*arguments, **options):
-    done = subprocess.run(command(*arguments), capture_output=True, text=True, check=False, **options)
-    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def wait_until(condition, what, seconds=180):

@@ -20,7 +20,7 @@ from pydantic_core import ErrorDetails
 
 from headcount.errors import HeadcountError
 
-Network = Literal["fast", "paper"]
+Network = Literal["fast", "paper", "head-mask"]
 
 _SMALLEST_SAM = {"sam2": "facebook/sam2.1-hiera-tiny", "segment-anything": "facebook/sam-vit-base"}
 
@@ -67,10 +67,11 @@ class LocalizationConfig(Section):
 
 
 class TrainingConfig(Section):
-    network: Network = Field("fast", description="`fast` is a ResNet with an FPN; `paper` is the VGG.")
+    network: Network = Field("fast", description="`fast`, `paper` (AdaSEEM's VGG) or `head-mask`.")
     backbone: str = Field("resnet18.tv_in1k", description="Name of the network's pretrained timm backbone.")
-    recipe: Literal["trust-and-shrink", "robust"] = Field(
-        "trust-and-shrink", description="Our recipe, or the paper's robust loss."
+    recipe: Literal["trust-and-shrink", "robust", "head-mask"] = Field(
+        "trust-and-shrink",
+        description="`trust-and-shrink`, AdaSEEM's `robust` loss, or `head-mask` (L1 and L2).",
     )
     steps: int = Field(6000, ge=1, description="Optimizer steps a stage.")
     epochs: int | None = Field(None, ge=1, description="Passes over the photos; replaces `steps` if set.")
@@ -81,6 +82,9 @@ class TrainingConfig(Section):
     anneal: bool = Field(True, description="Warm the learning rate up, then lower it by a cosine.")
     warm_start: bool = Field(True, description="Start each stage from the one before.")
     min_scale: float = Field(0.22, gt=0, description="Smallest scale of a crop.")
+    annotated_min_scale: float = Field(
+        0.7, gt=0, description="Smallest scale of a crop of an annotated photo."
+    )
     max_scale: float = Field(1.3, gt=0, description="Largest scale of a crop.")
     trust_width: float = Field(20, ge=0, description="People narrower than this mark labels as incomplete.")
     empty_share: float = Field(

@@ -15,6 +15,7 @@ from headcount import Counter, HeadcountError
 from headcount.counting import counter as counting
 from headcount.data.store import open_store
 from headcount.steps.models import read_model
+from tests.support import command
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +99,14 @@ def test_count_goes_on_past_a_broken_photo_and_overwrites_no_overlay(cli, counte
     ]
     assert len(list(tmp_path.glob("a/*.overlay.jpg"))) == 2
     assert (tmp_path / "a/same.jpg").read_bytes() == photo.read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_from_an_old_archive_is_printed_as_it_is(finished, photo, tmp_path):
+    shutil.copy(photo, tmp_path / "caf\udce9.jpg")
+    assert subprocess.check_output(command("count", tmp_path, "--model", finished.model)).endswith(
+        b"/caf\xe9.jpg\n"
+    )
 
 
 def test_a_name_stays_text_in_csv(cli, counter, finished, photo, tmp_path, monkeypatch):

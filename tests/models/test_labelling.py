@@ -37,7 +37,7 @@ def validation(data):
 
 def test_most_annotated_heads_of_a_street_are_found(detector, validation):
     name = "images/IMG_205.jpg"
-    photo, truth = read_photo(validation.store, name), validation.heads[name]
+    photo, truth = read_photo(validation.store, name), validation.annotations[name].points
     labels = label_photo(
         photo, detector, load_segmenter(CONFIG.labelling), CONFIG.labelling, np.random.default_rng(0)
     )

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,7 @@ def test_a_second_run_redoes_nothing_and_ends_with_a_table_and_a_command(
     cli, crops, finished, tiny_config, tmp_path
 ):
     photos = shutil.copytree(crops / "images", tmp_path / "photos")
+    (photos / "IMG_2.jpg").rename(photos / ("caf\udce9.jpg" if sys.platform == "linux" else "café.jpg"))
     (photos / "broken.jpg").write_bytes(b"not a photo")
     before = {path: path.stat().st_mtime_ns for path in finished.home.glob("artifacts/*/*/*")}
     result = cli("run", photos, "--config", tiny_config, "--home", finished.home)

@@ -24,7 +24,20 @@ def test_submit_runs_the_newest_version_with_parameters_that_it_defines(
     monkeypatch.setenv("KFP_HOST", kubeflow.url)
     assert "make deploy" in cli("submit", "s3://b/photos").error()
     Kubeflow(kubeflow.url).upload(COMPILED)
-    options = "--eval", "s3://b/test", "--config", tiny_config, "--stages", 2, "--seed", 5, "--limit", 9
+    options = (
+        "--eval",
+        "s3://b/test",
+        "--config",
+        tiny_config,
+        "--stages",
+        2,
+        "--seed",
+        5,
+        "--limit",
+        9,
+        "--fold",
+        1,
+    )
     result = cli(
         "submit", "s3://b/photos", *options, "--shards", 4, "--gpus", 1, "--gpu-type", "nvidia.com/mig-1g.5gb"
     )

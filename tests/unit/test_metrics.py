@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from headcount.evaluation.metrics import PhotoScore, count_matches, greedy_distances, summarize
+from headcount.data.arrays import boxes_around
+from headcount.evaluation.boxes import BoxScore, box_metrics
+from headcount.evaluation.metrics import PhotoScore, PointScore, count_matches, greedy_distances, summarize
 
 
 @st.composite
@@ -38,13 +40,30 @@ def test_duplicated_points_match_once_each():
 
 def test_summary_of_a_worked_example():
     truth = np.float32([[0, 0], [500, 0]])
-    sparse = PhotoScore.compare(5, np.float32([[6, 0]]), truth)
-    dense = PhotoScore.compare(597, np.zeros((0, 2), np.float32), np.zeros((601, 2), np.float32))
+    sparse = PhotoScore(2, 5, PointScore.compare(np.float32([[6, 0]]), truth))
+    dense = PhotoScore(601, 597)
     summary = summarize([sparse, dense])
     assert (summary["images"], summary["mae"], summary["bias"]) == (2, 3.5, -0.5)
     assert summary["rmse"] == pytest.approx(12.5**0.5)
     assert list(summary["bands"]) == ["low", "high"]
+    assert "f1_sigma8" not in summary["bands"]["high"], "a count alone has no points"
     low = summary["bands"]["low"]
     assert (low["f1_sigma4"], low["precision_sigma8"], low["recall_sigma8"]) == (0, 1, 0.5)
     assert low["f1_sigma8"] == pytest.approx(2 / 3)
     assert (low["precision"], low["recall"], low["auc"]) == pytest.approx((0.95, 0.475, 0.7125))
+
+
+def test_average_precision_of_a_worked_example():
+    truth = np.float32([[0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10], [60, 0, 70, 10]])
+    exact, duplicate, loose = [0, 0, 10, 10], [1, 0, 11, 10], [24, 0, 34, 10]
+    score = BoxScore.compare(np.float32([loose, duplicate, exact]), np.float32([0.7, 0.8, 0.9]), truth)
+    expected = {"box_precision": 2 / 3, "box_recall": 0.5, "ap": (1 + 2 / 3) / 4, "ap_iou50": 0.25}
+    assert box_metrics([score]) == pytest.approx(expected)
+
+
+@given(scatters(), scatters())
+def test_box_metrics_are_bounded_and_perfect_for_the_truth(points, truth):
+    boxes, truth = boxes_around(points, 9.0), boxes_around(truth, 9.0)
+    metrics = box_metrics([BoxScore.compare(boxes, points[:, 0], truth)])
+    assert 0 <= metrics["ap"] <= metrics["box_recall"] + 1e-9 <= 1 + 1e-9
+    assert box_metrics([BoxScore.compare(truth, truth[:, 0], truth)])["ap_iou50"] == bool(len(truth))

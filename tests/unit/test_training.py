@@ -123,12 +123,16 @@ def test_the_robust_loss_of_a_worked_example():
 
 @pytest.mark.parametrize(
     ("network", "backbone", "recipe"),
-    [("fast", "resnet18", "trust-and-shrink"), ("paper", "vgg11", "robust")],
+    [
+        ("fast", "resnet18", "trust-and-shrink"),
+        ("paper", "vgg11", "robust"),
+        ("head-mask", "resnet18", "head-mask"),
+    ],
 )
 @pytest.mark.parametrize("stop", [2, 5])
 def test_resuming_from_a_checkpoint_gives_the_very_same_weights(network, backbone, recipe, stop, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    config = TrainingConfig(recipe=recipe, steps=6, batch=2, crop=64)
+    config = TrainingConfig(network=network, recipe=recipe, steps=6, batch=2, crop=64)
 
     def trainer():
         return Trainer(

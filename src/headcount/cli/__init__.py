@@ -1,5 +1,6 @@
 """The `headcount` command. Commands import what they need when they run, so that help is instant."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -38,6 +39,8 @@ def headcount(
 
 def main() -> None:
     show_logs()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape")  # A file's name need not be valid text.
     try:
         sys.exit(app(standalone_mode=False))
     except typer.Abort:

@@ -8,6 +8,7 @@ import typer
 from headcount.cli import options
 
 _COLUMNS = {
+    "band": ("density", "{}"),
     "images": ("photos", "{}"),
     "mae": ("MAE", "{:.1f}"),
     "rmse": ("RMSE", "{:.1f}"),
@@ -17,14 +18,16 @@ _COLUMNS = {
     "f1_sigma8": ("F1 8 px", "{:.3f}"),
     "f1_sigma4": ("F1 4 px", "{:.3f}"),
     "auc": ("AUC", "{:.3f}"),
+    "box_precision": ("box P", "{:.3f}"),
+    "box_recall": ("box R", "{:.3f}"),
+    "ap": ("box AP", "{:.3f}"),
 }
 
 
 def evaluate(
-    dataset: Annotated[
-        str, typer.Argument(metavar="DATASET", help="Annotated photos, in ShanghaiTech's layout.")
-    ],
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="Annotated photos.")],
     model: options.ModelRef = None,
+    fold: options.Fold = None,
     as_json: options.Json = False,
     home: options.Home = None,
 ) -> None:
@@ -34,16 +37,11 @@ def evaluate(
     from headcount.cli.tables import print_table
     from headcount.evaluation.scoring import score_dataset
 
-    scores = score_dataset(counter, dataset)
+    scores = score_dataset(counter, dataset, fold)
     if as_json:
         typer.echo(json.dumps(scores))
         return
-    print_table(
-        ["density", *(heading for heading, _ in _COLUMNS.values())],
-        (
-            [band, *(style.format(metrics[key]) for key, (_, style) in _COLUMNS.items())]
-            for band, metrics in {"all": scores, **scores["bands"]}.items()
-        ),
-    )
+    bands = {"all": scores, **scores["bands"]}
+    print_table(_COLUMNS, [{"band": band, **metrics} for band, metrics in bands.items()])
     if scores["skipped"]:
         typer.echo(f"\nFiles not scored: {len(scores['skipped'])}.")

@@ -19,6 +19,10 @@ Seed = Annotated[int | None, typer.Option(min=0, help="Seeds every random choice
 Evaluation = Annotated[
     str | None, typer.Option("--eval", metavar="DATASET", help="Annotated photos, used for scoring alone.")
 ]
+Supervised = Annotated[bool, typer.Option("--supervised", help="Train on the annotations among the photos.")]
+Fold = Annotated[
+    int | None, typer.Option(min=1, max=5, help="Score this fifth of the photos, and train on the rest.")
+]
 Name = Annotated[str, typer.Option(help="The model's name in the registry.")]
 Init = Annotated[str, typer.Option(help="Starting weights: imagenet, or a model's REF.")]
 ModelRef = Annotated[

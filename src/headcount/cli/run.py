@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from headcount.steps.loop import StageResult
 
 _COLUMNS = {
+    "stage": ("stage", "{}"),
     "people": ("people", "{:,}"),
     "trusted_people": ("trusted", "{:,}"),
     "zoom_agreement": ("zoom agr.", "{:.2f}"),
@@ -21,6 +22,9 @@ _COLUMNS = {
     "mae": ("MAE", "{:.1f}"),
     "rmse": ("RMSE", "{:.1f}"),
     "f1_sigma8": ("F1 8 px", "{:.2f}"),
+    "ap": ("box AP", "{:.2f}"),
+    "time": ("time", "{}"),
+    "version": ("version", "{}"),
 }
 
 
@@ -33,6 +37,8 @@ def run(
     limit: options.Limit = None,
     seed: options.Seed = None,
     init: options.Init = "imagenet",
+    supervised: options.Supervised = False,
+    fold: options.Fold = None,
     name: options.Name = "headcount",
     home: options.Home = None,
     as_json: options.Json = False,
@@ -46,7 +52,7 @@ def run(
     from headcount.steps.workspace import Workspace
 
     workspace = Workspace.locate(home)
-    job = prepare(Request(images, settings, limit, evaluation, init, name), workspace)
+    job = prepare(Request(images, settings, limit, evaluation, init, name, supervised, fold), workspace)
 
     from headcount.steps.loop import run_stage
 
@@ -75,19 +81,16 @@ def _print_json(job: "Job", results: list["StageResult"]) -> None:
 def _print_summary(job: "Job", results: list["StageResult"]) -> None:
     from headcount.cli.tables import print_table
 
-    columns = {key: column for key, column in _COLUMNS.items() if key in results[0].report.figures()}
-    print_table(
-        ["stage", *(heading for heading, _ in columns.values()), "time", "version"],
-        (
-            [
-                str(result.report.stage),
-                *(style.format(result.report.figures()[key]) for key, (_, style) in columns.items()),
-                str(timedelta(seconds=round(sum(result.seconds.values())))),
-                str(result.registration.version),
-            ]
-            for result in results
-        ),
-    )
+    rows = [
+        {
+            "stage": result.report.stage,
+            "time": timedelta(seconds=round(sum(result.seconds.values()))),
+            "version": result.registration.version,
+            **result.report.figures(),
+        }
+        for result in results
+    ]
+    print_table(_COLUMNS, rows)
     typer.echo(
         f"\nPhotos: {len(job.training_photos)} trained on, {len(job.held_out)} held out, "
         f"{len(job.photos) - len(job.distinct_photos)} duplicate, "

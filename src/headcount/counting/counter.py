@@ -88,7 +88,7 @@ class PixelCounter:
         pixels = torch.nn.functional.pad(
             pixels, (0, -tile.shape[1] % SIDE_MULTIPLE, 0, -tile.shape[0] % SIDE_MULTIPLE)
         )
-        density, centres, log_sizes = self._network(pixels)
+        density, centres, log_sizes, _ = self._network(pixels)
         return torch.cat([density, centres.sigmoid(), log_sizes[0]]).cpu().numpy()
 
 

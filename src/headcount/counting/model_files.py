@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError
 
 from headcount.config import Network
-from headcount.counting.networks import FastNetwork, PaperNetwork, build_network
+from headcount.counting.networks import build_network
 from headcount.errors import HeadcountError, first_line
 
 MODEL_FORMAT = 1
@@ -28,7 +28,7 @@ class Model:
     lineage: dict[str, Any]
     """How it was made: stage, settings, digest of the photos, starting weights."""
 
-    def build(self) -> FastNetwork | PaperNetwork:
+    def build(self) -> torch.nn.Module:
         network = build_network(self.network, self.backbone, pretrained=False)
         network.load_state_dict(self.weights)
         return network

@@ -21,6 +21,8 @@ class Maps(NamedTuple):
     """(B, H / 4, W / 4) logit that a head is centred here."""
     log_sizes: torch.Tensor
     """(B, 2, H / 4, W / 4) log of that head's width and height in pixels."""
+    mask: torch.Tensor | None = None
+    """(B, H / 4, W / 4) logit that a head covers the cell, from the network that predicts it."""
 
 
 class DetectionHead(nn.Module):
@@ -47,13 +49,8 @@ class FastNetwork(nn.Module):
         fine, coarse = self.backbone.feature_info.channels()
         self.fine = nn.Conv2d(fine, self.WIDTH, 1)
         self.coarse = nn.Conv2d(coarse, self.WIDTH, 1)
-        self.mix = nn.Sequential(
-            nn.Conv2d(self.WIDTH, self.WIDTH, 3, padding=1, bias=False),
-            nn.BatchNorm2d(self.WIDTH),
-            nn.ReLU(inplace=True),
-        )
-        self.density = nn.Conv2d(self.WIDTH, 4, 1)
-        _start_at(self.density, torch.tensor(-4.5))
+        self.mix = _mixer(self.WIDTH)
+        self.density = _density_head(self.WIDTH)
         self.detection = DetectionHead(self.WIDTH)
 
     def forward(self, pixels: torch.Tensor) -> Maps:
@@ -94,8 +91,59 @@ class PaperNetwork(nn.Module):
             return Maps(density[:, 0], *self.detection(features.detach()))
 
 
-def build_network(network: Network, backbone: str, *, pretrained: bool) -> FastNetwork | PaperNetwork:
-    return FastNetwork(backbone, pretrained) if network == "fast" else PaperNetwork(backbone, pretrained)
+class HeadMaskNetwork(nn.Module):
+    """The head-mask paper's: two branches on the photo masked to its heads, fused mid-way with RGB."""
+
+    WIDTH = 256
+
+    def __init__(self, backbone: str, pretrained: bool) -> None:
+        super().__init__()
+        self.backbone = _backbone(backbone, pretrained, strides=(8, 16))
+        self.branches = nn.ModuleList(_backbone(backbone, pretrained, strides=(8,)) for _ in range(2))
+        fine, coarse = self.backbone.feature_info.channels()
+        self.mask = nn.Conv2d(fine, 4, 1)
+        _start_at(self.mask, torch.tensor(-2.0))
+        self.fuse = nn.Conv2d(3 * fine, self.WIDTH, 1)
+        self.coarse = nn.Conv2d(coarse, self.WIDTH, 1)
+        self.mix = _mixer(self.WIDTH)
+        self.density = _density_head(self.WIDTH)
+        self.detection = DetectionHead(self.WIDTH + 4)
+
+    def forward(self, pixels: torch.Tensor, known_masks: torch.Tensor | None = None) -> Maps:
+        """In training, `known_masks` replaces the predicted masks of the batch's first crops."""
+        fine, coarse = self.backbone(pixels)
+        logits = functional.pixel_shuffle(self.mask(fine), 2)
+        masks = logits.detach().sigmoid()
+        if known_masks is not None:
+            masks[: len(known_masks), 0] = known_masks
+        heads = pixels * functional.interpolate(masks, size=pixels.shape[2:], mode="bilinear")
+        fused = self.fuse(torch.cat([fine, *(branch(heads)[0] for branch in self.branches)], dim=1))
+        features = self.mix(fused + functional.interpolate(self.coarse(coarse), scale_factor=2.0))
+        with torch.autocast(pixels.device.type, enabled=False):
+            features = features.float()
+            density = functional.softplus(self.density(features))
+            centres, log_sizes = self.detection(torch.cat([features, density.detach()], dim=1))
+            return Maps(functional.pixel_shuffle(density, 2)[:, 0], centres, log_sizes, logits[:, 0].float())
+
+
+def build_network(network: Network, backbone: str, *, pretrained: bool) -> nn.Module:
+    """Each has the layers `density` and `detection`, which must stay in fp32."""
+    return {"fast": FastNetwork, "paper": PaperNetwork, "head-mask": HeadMaskNetwork}[network](
+        backbone, pretrained
+    )
+
+
+def _mixer(width: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU(inplace=True)
+    )
+
+
+def _density_head(width: int) -> nn.Conv2d:
+    """Four cells of stride 4 for each position of stride 8."""
+    conv = nn.Conv2d(width, 4, 1)
+    _start_at(conv, torch.tensor(-4.5))
+    return conv
 
 
 def _backbone(name: str, pretrained: bool, strides: tuple[int, ...]) -> Any:

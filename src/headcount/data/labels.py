@@ -10,6 +10,8 @@ from headcount.data.arrays import Bools, Bytes, Floats, Indices
 from headcount.errors import HeadcountError
 
 LABELS_FORMAT = 1
+ANNOTATED = 0
+"""The stage of a person who comes from an annotation."""
 MASK_SHAPE = (64, 32)
 """Rows and columns of a stored mask, which is stretched over its person's box."""
 

@@ -13,6 +13,7 @@ from headcount.data.arrays import Bytes
 from headcount.data.store import Store, open_store, split_location
 from headcount.errors import HeadcountError, UnreadablePhotoError, first_line
 
+FOLDS = 5
 MAX_PIXELS = 250_000_000
 SUFFIXES = {
     ".jpg",
@@ -67,6 +68,14 @@ def find_photos(location: str) -> tuple[Store, list[str]]:
     raise HeadcountError(
         f"no photos at {location}; check the path, and that it holds JPEG, PNG, WebP, TIFF or HEIC files"
     )
+
+
+def split_fold(names: list[str], fold: int) -> tuple[list[str], list[str]]:
+    """The photos outside and inside one of five equal blocks, numbered from 1."""
+    if len(names) < FOLDS:
+        raise HeadcountError(f"{len(names)} photos cannot make {FOLDS} folds; leave --fold out")
+    start, end = (len(names) * edge // FOLDS for edge in (fold - 1, fold))
+    return names[:start] + names[end:], names[start:end]
 
 
 def read_file(store: Store, name: str) -> bytes:

@@ -1,6 +1,7 @@
 """Copying a folder to S3."""
 
-from headcount.data.photos import find_photos, is_hidden
+from headcount.data.annotations import dataset_files
+from headcount.data.photos import find_photos
 from headcount.data.store import is_s3, open_store
 from headcount.errors import HeadcountError
 from headcount.progress import track
@@ -12,9 +13,7 @@ def upload_folder(folder: str, location: str, *, overwrite: bool) -> tuple[int, 
         raise HeadcountError(f"'{location}' is not an S3 address; give s3://BUCKET/PREFIX")
     source, names = find_photos(folder)
     # Nothing else in the folder is the pipeline's business.
-    names += [
-        name for name in open_store(folder).names() if name.lower().endswith(".mat") and not is_hidden(name)
-    ]
+    names += dataset_files(open_store(folder))
     destination = open_store(location)
     destination.create()
     existing = set(destination.names())

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 from scipy.spatial import KDTree
 
-from headcount.data.arrays import Floats, Indices
+from headcount.data.arrays import Floats
+from headcount.evaluation.boxes import BoxScore, box_metrics
 
 SIGMAS = (4, 8)
 AUC_DISTANCES = np.arange(1, 101)
@@ -18,20 +19,27 @@ BANDS = {"low": (-1, 300), "medium": (300, 600), "high": (600, np.inf)}
 
 
 @dataclass(frozen=True)
-class PhotoScore:
-    true_count: int
-    count: float
+class PointScore:
+    true_points: int
     points: int
     matches: dict[int, int]
     """One-to-one matches within each of `SIGMAS`."""
-    swept_matches: Indices
-    """Greedy one-to-one matches within each of `AUC_DISTANCES`."""
+    swept_matches: float
+    """Greedy one-to-one matches, averaged over `AUC_DISTANCES`."""
 
     @classmethod
-    def compare(cls, count: float, points: Floats, truth: Floats) -> Self:
+    def compare(cls, points: Floats, truth: Floats) -> Self:
         matches = {sigma: count_matches(points, truth, sigma) for sigma in SIGMAS}
-        distances = greedy_distances(points, truth, AUC_DISTANCES[-1])
-        return cls(len(truth), count, len(points), matches, distances.searchsorted(AUC_DISTANCES, "right"))
+        swept = greedy_distances(points, truth, AUC_DISTANCES[-1]).searchsorted(AUC_DISTANCES, "right")
+        return cls(len(truth), len(points), matches, float(swept.mean()))
+
+
+@dataclass(frozen=True)
+class PhotoScore:
+    true_count: float
+    count: float
+    points: PointScore | None = None
+    boxes: BoxScore | None = None
 
 
 def count_matches(points: Floats, truth: Floats, distance: float) -> int:
@@ -65,18 +73,27 @@ def summarize(scores: Sequence[PhotoScore]) -> dict[str, Any]:
 
 def _metrics(scores: Sequence[PhotoScore]) -> dict[str, float]:
     errors = np.array([score.count - score.true_count for score in scores])
-    found, true = sum(score.points for score in scores), sum(score.true_count for score in scores)
     metrics = {
         "images": len(scores),
         "mae": float(np.abs(errors).mean()),
         "rmse": float(np.sqrt((errors**2).mean())),
         "bias": float(errors.mean()),
     }
+    if points := [score.points for score in scores if score.points]:
+        metrics |= _point_metrics(points)
+    if boxes := [score.boxes for score in scores if score.boxes]:
+        metrics |= box_metrics(boxes)
+    return metrics
+
+
+def _point_metrics(scores: Sequence[PointScore]) -> dict[str, float]:
+    found, true = sum(score.points for score in scores), sum(score.true_points for score in scores)
+    metrics = {}
     for sigma in SIGMAS:
         matches = sum(score.matches[sigma] for score in scores)
         metrics[f"precision_sigma{sigma}"] = matches / max(found, 1)
         metrics[f"recall_sigma{sigma}"] = matches / max(true, 1)
         metrics[f"f1_sigma{sigma}"] = 2 * matches / max(found + true, 1)
-    swept = float(sum(score.swept_matches.mean() for score in scores))
+    swept = sum(score.swept_matches for score in scores)
     precision, recall = swept / max(found, 1), swept / max(true, 1)
     return metrics | {"precision": precision, "recall": recall, "auc": (precision + recall) / 2}

@@ -5,9 +5,9 @@ import numpy as np
 
 from headcount.counting.counter import Crowd
 from headcount.data.arrays import CELL, Bytes, Floats, box_centres, box_sizes, boxes_around, resize
-from headcount.data.labels import Labels
+from headcount.data.labels import ANNOTATED, Labels
 
-_STAGE_COLOURS = {1: (0, 230, 118), 2: (0, 176, 255), 3: (255, 234, 0)}
+_STAGE_COLOURS = {ANNOTATED: (255, 255, 255), 1: (0, 230, 118), 2: (0, 176, 255), 3: (255, 234, 0)}
 _UNCERTAIN_COLOUR = (255, 23, 68)
 _HEAD_COLOUR = (255, 234, 0)
 

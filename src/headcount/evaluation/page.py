@@ -21,6 +21,7 @@ _SCORES = {
     "f1_sigma4": "F1 4 px",
     "f1_sigma8": "F1 8 px",
     "auc": "AUC",
+    "ap": "Box AP",
 }
 
 
@@ -39,9 +40,9 @@ def stage_page(
         model=model,
         run_link=run_link,
         checks={label: shown[name] for name, label in _NAMES.items() if name in shown},
-        headings=_SCORES.values(),
+        headings=[heading for name, heading in _SCORES.items() if name in shown],
         bands={
-            band: [shown[prefix + name] for name in _SCORES]
+            band: [shown.get(prefix + name, "") for name in _SCORES if name in shown]
             for band, prefix in prefixes.items()
             if prefix + "mae" in shown
         },

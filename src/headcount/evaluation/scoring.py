@@ -2,34 +2,46 @@
 
 from typing import Any
 
-from headcount.counting.counter import PixelCounter
-from headcount.data.annotations import read_dataset
+from headcount.counting.counter import Crowd, PixelCounter
+from headcount.data.annotations import Annotation, read_dataset
 from headcount.data.photos import read_photo
+from headcount.data.store import open_store
 from headcount.errors import HeadcountError, UnreadablePhotoError
-from headcount.evaluation.metrics import PhotoScore, summarize
+from headcount.evaluation.boxes import BoxScore
+from headcount.evaluation.metrics import PhotoScore, PointScore, summarize
 from headcount.progress import log, track
 
 
-def check_dataset(location: str) -> str:
+def check_dataset(location: str, fold: int | None) -> str:
     """Fail now if scoring would fail later; returns the dataset's absolute address."""
-    return read_dataset(location).store.uri()
+    read_dataset(location, fold=fold)
+    return open_store(location).uri()
 
 
-def score_dataset(counter: PixelCounter, location: str) -> dict[str, Any]:
-    """The metrics, with the files that could not be scored under `skipped`."""
-    dataset = read_dataset(location)
-    skipped = [dataset.store.uri(name) for name in dataset.unpaired]
-    for uri in skipped:
-        log.warning("Not scored: %s has no matching photo or annotation", uri)
+def score_dataset(counter: PixelCounter, location: str, fold: int | None = None) -> dict[str, Any]:
+    """The metrics, with the reason for each photo or annotation that was not scored under `skipped`."""
+    dataset = read_dataset(location, fold=fold)
+    skipped = [f"{photo} has no annotation" for photo in dataset.photos if photo not in dataset.annotations]
+    skipped += [f"the annotation of {orphan} has no photo" for orphan in dataset.orphans]
     scores = []
-    for name, truth in track(list(dataset.heads.items()), "Scoring"):
+    for name, truth in track(list(dataset.annotations.items()), "Scoring"):
         try:
-            crowd = counter.count_pixels(read_photo(dataset.store, name))
+            scores.append(_score(counter.count_pixels(read_photo(dataset.store, name)), truth))
         except UnreadablePhotoError as error:
-            log.warning("Not scored: %s", error)
-            skipped.append(dataset.store.uri(name))
-        else:
-            scores.append(PhotoScore.compare(crowd.count, crowd.points, truth))
+            skipped.append(str(error))
+    for reason in skipped:
+        log.warning("Not scored: %s", reason)
     if not scores:
         raise HeadcountError(f"none of the annotated photos at {location} can be read; copy them again")
-    return {**summarize(scores), "dataset": dataset.store.uri(), "skipped": skipped}
+    # With counts alone, these two are null, so that a reader of the JSON finds every promised key.
+    absent = {"f1_sigma4": None, "f1_sigma8": None}
+    return absent | summarize(scores) | {"dataset": dataset.store.uri(), "skipped": skipped}
+
+
+def _score(crowd: Crowd, truth: Annotation) -> PhotoScore:
+    return PhotoScore(
+        truth.count,
+        crowd.count,
+        None if truth.points is None else PointScore.compare(crowd.points, truth.points),
+        None if truth.boxes is None else BoxScore.compare(crowd.boxes, crowd.scores, truth.boxes),
+    )

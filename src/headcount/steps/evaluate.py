@@ -1,4 +1,4 @@
-"""The step that measures one stage. It is the only one that sees annotations."""
+"""The step that measures one stage."""
 
 from typing import Any
 
@@ -57,7 +57,7 @@ def evaluate(job: Job, stage: int) -> StageReport:
         people=counter.lineage["people"],
         trusted_people=counter.lineage["trusted_people"],
         checks=label_free_checks(counter, (load_example(job, 1, photo) for photo in job.held_out)),
-        evaluation=score_dataset(counter, job.evaluation) if job.evaluation else None,
+        evaluation=score_dataset(counter, job.evaluation, job.fold) if job.evaluation else None,
         samples=samples,
     )
 

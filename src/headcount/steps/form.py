@@ -26,6 +26,10 @@ class Form(BaseModel):
     init: str = Field(
         "imagenet", description="Starting weights: imagenet, or such as models:/headcount@champion."
     )
+    supervised: bool = Field(False, description="Train on the annotations among the photos.")
+    fold: int = Field(
+        0, ge=0, le=5, description="1 to 5: score that fifth of the photos, and train on the rest."
+    )
     model_name: str = Field("headcount", description="The model's name in the MLflow registry.")
     shards: int = Field(2, ge=1, le=32, description="Pods that label at once, 1 to 32.")
     gpu_type: str = Field(

@@ -33,6 +33,12 @@ def digest(data: bytes) -> str:
 class Photo(BaseModel):
     name: str
     digest: str
+    annotation: str | None = None
+    """In a supervised run, the digest of its annotated labels."""
+
+    @property
+    def annotation_name(self) -> str:
+        return f"annotated/{self.annotation}.npz"
 
 
 class Shard(NamedTuple):
@@ -62,6 +68,7 @@ class Job(BaseModel):
     init: str = "imagenet"
     init_digest: str | None = None
     evaluation: str | None = None
+    fold: int | None = None
 
     @cached_property
     def artifacts(self) -> Store:
@@ -69,21 +76,27 @@ class Job(BaseModel):
 
     @cached_property
     def distinct_photos(self) -> list[Photo]:
-        """One of each, in an order that file names do not affect."""
-        return sorted({photo.digest: photo for photo in self.photos}.values(), key=lambda photo: photo.digest)
+        """One of each, annotated if any copy is, in an order that file names do not affect."""
+        ordered = sorted(self.photos, key=lambda photo: (photo.digest, photo.annotation or ""))
+        return list({photo.digest: photo for photo in ordered}.values())
 
     @property
     def held_out(self) -> list[Photo]:
+        """Never an annotated photo while there are plain ones: annotations are scarce."""
         total = len(self.distinct_photos)
-        return self.distinct_photos[: min(self.config.holdout, max(total // 10, 1), total - 1)]
+        plain = [photo for photo in self.distinct_photos if not photo.annotation]
+        return (plain or self.distinct_photos)[: min(self.config.holdout, max(total // 10, 1), total - 1)]
 
     @property
     def training_photos(self) -> list[Photo]:
-        return self.distinct_photos[len(self.held_out) :]
+        held_out = self.held_out
+        return [photo for photo in self.distinct_photos if photo not in held_out]
 
     @cached_property
     def data_digest(self) -> str:
-        return digest(" ".join(photo.digest for photo in self.training_photos).encode())
+        return digest(
+            " ".join(photo.digest + (photo.annotation or "") for photo in self.training_photos).encode()
+        )
 
     def photos_of(self, stage: int) -> list[Photo]:
         """Held-out photos keep their first labels, which no counter has touched."""
@@ -100,6 +113,8 @@ class Job(BaseModel):
         return np.random.default_rng([self.config.seed, stage, int(photo.digest, 16)])
 
     def labels_name(self, kind: LabelKind, stage: int, photo: Photo) -> str:
+        if photo.annotation:
+            return photo.annotation_name
         return f"{self.labels_folder(kind, stage)}/{photo.digest}.npz"
 
     def labels_folder(self, kind: LabelKind, stage: int) -> str:
@@ -113,7 +128,11 @@ class Job(BaseModel):
 
     def unlabelled(self, kind: LabelKind, stage: int, shard: Shard) -> list[Photo]:
         done = set(self.artifacts.names(self.labels_folder(kind, stage)))
-        return [photo for photo in shard.select(self.photos_of(stage)) if f"{photo.digest}.npz" not in done]
+        return [
+            photo
+            for photo in shard.select(self.photos_of(stage))
+            if not photo.annotation and f"{photo.digest}.npz" not in done
+        ]
 
     def model_key(self, stage: int) -> str:
         return self._keys["model", stage]

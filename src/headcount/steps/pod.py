@@ -55,7 +55,14 @@ def prepare_job(artifact: Artifact, **parameters: Any) -> list[str]:
             "a pod's disk does not last; set HEADCOUNT_STORE to s3://... and MLFLOW_TRACKING_URI"
         )
     request = Request(
-        form.images, form.config(), form.limit or None, form.evaluation, form.init, form.model_name
+        form.images,
+        form.config(),
+        form.limit or None,
+        form.evaluation,
+        form.init,
+        form.model_name,
+        form.supervised,
+        form.fold or None,
     )
     job = prepare(request, workspace)
     Path(artifact.path).write_text(job.model_dump_json(), encoding="utf-8")

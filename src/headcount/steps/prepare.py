@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from headcount.config import Config
 from headcount.counting.model_files import WEIGHTS_FILE, Model
 from headcount.counting.networks import build_network
-from headcount.data.photos import decode_photo, find_photos, read_file
+from headcount.data.photos import decode_photo, find_photos, read_file, split_fold
 from headcount.data.store import open_store
 from headcount.errors import HeadcountError, UnreadablePhotoError
 from headcount.evaluation.scoring import check_dataset
 from headcount.progress import log, track
 from headcount.steps.job import Job, Photo, digest
 from headcount.steps.models import load_model, write_model
+from headcount.steps.supervision import annotated_labels, find_annotated
 from headcount.steps.workspace import Workspace
 from headcount.weights import check_available
 
@@ -25,18 +26,21 @@ class Request:
     evaluation: str | None = None
     init: str = "imagenet"
     name: str = "headcount"
+    supervised: bool = False
+    fold: int | None = None
 
 
 def prepare(request: Request, workspace: Workspace) -> Job:
     """Whatever can fail later for a user's mistake fails here, before any long work."""
     if not re.fullmatch(r"\w[\w. -]{0,99}", request.name):
         raise HeadcountError(f"'{request.name}' cannot name a model; use letters, digits, spaces and . _ -")
-    evaluation = check_dataset(request.evaluation) if request.evaluation else None
+    evaluation = check_dataset(request.evaluation, request.fold) if request.evaluation else None
     start = _starting_model(request, workspace)
     job = list_photos(request, workspace).model_copy(
         update={
             "name": request.name,
             "evaluation": evaluation,
+            "fold": request.fold,
             "init": request.init,
             "init_digest": digest(start.to_files()[WEIGHTS_FILE]) if start else None,
         }
@@ -51,23 +55,32 @@ def prepare(request: Request, workspace: Workspace) -> Job:
 
 def list_photos(request: Request, workspace: Workspace) -> Job:
     """A job that is complete enough for labelling."""
-    source, names = find_photos(request.images)
+    if request.supervised:
+        source, names, annotations = find_annotated(request.images, request.fold)
+    else:
+        (source, names), annotations = find_photos(request.images), {}
+        names = split_fold(names, request.fold)[0] if request.fold else names
+    store = open_store(workspace.store)
+    store.create()
     photos, skipped = [], []
     for name in track(names[: request.limit], "Reading photos"):
         try:
             data = read_file(source, name)
-            decode_photo(data, source.uri(name))
+            height, width, _ = decode_photo(data, source.uri(name)).shape
         except UnreadablePhotoError as error:
             log.warning("Skipped: %s", error)
             skipped.append(str(error))
-        else:
-            photos.append(Photo(name=name, digest=digest(data)))
+            continue
+        photos.append(photo := Photo(name=name, digest=digest(data)))
+        if name in annotations:
+            labels = annotated_labels(annotations[name], height, width)
+            photo.annotation = digest(photo.digest.encode() + labels.people.heads.tobytes())
+            store.write(photo.annotation_name, labels.to_bytes())
     if not photos:
         raise HeadcountError(f"none of the photos at {request.images} can be read; copy them again")
-    check_available(request.config.labelling.detector)
-    check_available(request.config.labelling.sam_model)
-    store = open_store(workspace.store)
-    store.create()
+    if not all(photo.annotation for photo in photos):
+        check_available(request.config.labelling.detector)
+        check_available(request.config.labelling.sam_model)
     return Job(config=request.config, source=source.uri(), photos=photos, skipped=skipped, store=store.uri())
 
 

@@ -36,7 +36,7 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
         "data_digest": job.data_digest,
         "photos": job.source,
         "init": job.init,
-        "supervision": "none",
+        "supervision": model.lineage["supervision"],
     }
     with registry.errors():
         experiment = registry.experiment_id(job.name)
@@ -49,7 +49,8 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
         client.log_batch(run_id, [Metric(name, value, now, 0) for name, value in report.figures().items()])
         client.set_terminated(run_id)
         version = _version(registry, job.name, run_id, f"{run.info.artifact_uri}/model", tags)
-        if job.evaluation:
+        # Promotion scores on the whole of this set, so a fold of it will not do.
+        if job.evaluation and not job.fold:
             client.set_tag(run_id, "evaluation", job.evaluation)
             client.set_model_version_tag(job.name, version.version, "evaluation", job.evaluation)
         if stage == FINAL_STAGE:

@@ -44,6 +44,7 @@ def train(job: Job, stage: int) -> str:
         "headcount": __version__,
         "stage": stage,
         "init": job.init,
+        "supervision": _supervision(job),
         "data_digest": job.data_digest,
         "photos": len(examples),
         "people": sum(len(example.people) for example in examples),
@@ -58,6 +59,13 @@ def train(job: Job, stage: int) -> str:
 
 def load_example(job: Job, stage: int, photo: Photo) -> Example:
     return make_example(job.read_photo(photo), job.read_labels("heads", stage, photo), job.config.training)
+
+
+def _supervision(job: Job) -> str:
+    """Annotations taint every model that descends from them."""
+    if any(photo.annotation for photo in job.training_photos):
+        return "supervised"
+    return str(read_model(job.model_folder(0)).lineage["supervision"]) if job.init_digest else "none"
 
 
 def _starting_network(job: Job, stage: int) -> nn.Module:

@@ -15,6 +15,7 @@ from headcount.hardware import best_device, fastest_dtype, network_input
 from headcount.training.examples import Example
 from headcount.training.losses import batch_losses
 from headcount.training.sampling import CropSampler
+from headcount.training.targets import head_masks
 
 CHECKPOINT_FORMAT = 1
 _WARM_UP = 0.05
@@ -52,6 +53,10 @@ class Trainer:
         random = np.random.default_rng([*self._seed, self.step])
         crops = [self._sampler.crop(random) for _ in range(config.batch)]
         pixels = network_input(np.stack([crop.photo for crop in crops]), self._device)
+        # Half the crops must make do with a predicted mask, as every photo does at inference.
+        guidance = (
+            [head_masks(crops)[: len(crops) // 2].to(self._device)] if config.network == "head-mask" else []
+        )
         progress = (self.step + 0.5) / self.steps
         if config.anneal:
             share = min(progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
@@ -59,7 +64,7 @@ class Trainer:
         # The last steps see the statistics that inference will, or counts would carry their noise.
         self.network.train(progress < _FROZEN_NORMS_FROM)
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
-            maps = self.network(pixels)
+            maps = self.network(pixels, *guidance)
         terms = batch_losses(maps, crops, config)
         loss = torch.stack(list(terms.values())).sum()
         if not loss.isfinite():

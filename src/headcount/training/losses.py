@@ -1,4 +1,4 @@
-"""The two recipes' losses. Both also train the detection head."""
+"""The recipes' losses. All also train the detection head."""
 
 from collections.abc import Sequence
 
@@ -10,12 +10,14 @@ from headcount.config import TrainingConfig
 from headcount.counting.networks import Maps
 from headcount.data.arrays import CELL, box_centres
 from headcount.training.examples import Example
-from headcount.training.targets import Targets, head_targets, person_masks
+from headcount.training.targets import Targets, head_masks, head_targets, person_masks
 
 _BLOCK = 32 // CELL
 _BLOCK_WEIGHT = 0.3
 _CENTRE_WEIGHT = 0.3
 _SIZE_WEIGHT = 0.3
+_L2_WEIGHT = 10
+_MASK_WEIGHT = 0.05
 _PAPER_STRIDE = 8
 _PAPER_DISTANCE_SCALE = 512 * 0.6
 
@@ -31,24 +33,29 @@ def batch_losses(maps: Maps, crops: Sequence[Example], config: TrainingConfig) -
         count, distance, background = torch.stack(parts).sum(0)
         terms = {"individual": count + config.omega * distance, "background": config.beta * background}
     else:
-        terms = trusted_density_loss(maps.density, targets.density, trusted)
+        terms = trusted_density_loss(maps.density, targets.density, trusted, config.recipe == "head-mask")
+    if maps.mask is not None:
+        terms["mask"] = _MASK_WEIGHT * _cross_entropy(maps.mask, head_masks(crops).to(device), trusted)
     terms |= detection_loss(maps, targets, trusted)
     return {name: term / len(crops) for name, term in terms.items()}
 
 
 def trusted_density_loss(
-    density: torch.Tensor, target: torch.Tensor, trusted: torch.Tensor
+    density: torch.Tensor, target: torch.Tensor, trusted: torch.Tensor, squared: bool = False
 ) -> dict[str, torch.Tensor]:
-    """Poisson by cell and L1 by block. Where labels are incomplete, they are only a floor."""
+    """Poisson, or L2, by cell and L1 by block. Where labels are incomplete, they are only a floor."""
     rate = torch.where(trusted, density, density.minimum(target))
-    poisson = rate - target + torch.xlogy(target, target) - target * (rate + 1e-8).log()
+    if squared:
+        cells = _L2_WEIGHT * (rate - target) ** 2
+    else:
+        cells = rate - target + torch.xlogy(target, target) - target * (rate + 1e-8).log()
     error = density - target
     both_ways, shortfall = (
         functional.avg_pool2d(part, _BLOCK, divisor_override=1)
         for part in (error * trusted, -error * ~trusted)
     )
     blocks = both_ways.abs().sum() + shortfall.relu().sum()
-    return {"poisson": poisson.sum(), "blocks": _BLOCK_WEIGHT * blocks}
+    return {"cells": cells.sum(), "blocks": _BLOCK_WEIGHT * blocks}
 
 
 def robust_loss(density: torch.Tensor, crop: Example) -> torch.Tensor:
@@ -75,7 +82,11 @@ def robust_loss(density: torch.Tensor, crop: Example) -> torch.Tensor:
 
 def detection_loss(maps: Maps, targets: Targets, trusted: torch.Tensor) -> dict[str, torch.Tensor]:
     """Cross-entropy on head centres and L1 on log sizes."""
-    known = trusted | (maps.centres.sigmoid() < targets.centres)
-    centres = functional.binary_cross_entropy_with_logits(maps.centres, targets.centres, reduction="none")
+    centres = _cross_entropy(maps.centres, targets.centres, trusted)
     sizes = (maps.log_sizes - targets.log_sizes).abs().sum(1) * targets.density
-    return {"centres": _CENTRE_WEIGHT * (centres * known).sum(), "sizes": _SIZE_WEIGHT * sizes.sum()}
+    return {"centres": _CENTRE_WEIGHT * centres, "sizes": _SIZE_WEIGHT * sizes.sum()}
+
+
+def _cross_entropy(logits: torch.Tensor, target: torch.Tensor, trusted: torch.Tensor) -> torch.Tensor:
+    known = trusted | (logits.sigmoid() < target)
+    return (functional.binary_cross_entropy_with_logits(logits, target, reduction="none") * known).sum()

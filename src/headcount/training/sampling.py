@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from headcount.config import TrainingConfig
 from headcount.data.arrays import CELL, Bytes, box_centres, resize
-from headcount.data.labels import People
+from headcount.data.labels import ANNOTATED, People
 from headcount.training.examples import Example
 from headcount.training.textures import empty_scene
 
@@ -56,6 +56,8 @@ class CropSampler:
         near_people = random.random() < _NEAR_PEOPLE
         index = random.choice(len(self._examples), p=self._odds if near_people else None)
         example, anchors = self._examples[index], self._anchors[index]
+        if example.people.stages[:1].tolist() == [ANNOTATED]:
+            scale = self._annotated_scale(scale)
         frame = np.array(example.photo.shape[1::-1])
         size = np.clip(frame * scale // CELL * CELL, CELL, (width, height)).astype(int)
         source = np.clip((size / scale).round(), 1, frame).astype(int)
@@ -73,6 +75,12 @@ class CropSampler:
         inside = ((heads >= corner) & (heads < corner + source)).all(axis=1)
         people = _moved(example.people[inside], zoom, -corner * zoom)
         return Example(photo, people, example.trusted[np.ix_(rows, columns)])
+
+    def _annotated_scale(self, scale: float) -> float:
+        """Annotations have their small people, so they need less shrinking."""
+        low, high = self._config.min_scale, self._config.max_scale
+        narrowed = np.clip(self._config.annotated_min_scale, low, high), high
+        return float(np.exp(np.interp(np.log(scale), np.log([low, high]), np.log(narrowed))))
 
 
 def _moved(people: People, zoom: ArrayLike, shift: ArrayLike) -> People:

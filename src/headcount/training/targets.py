@@ -1,12 +1,14 @@
 """What the network should output for a crop."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from headcount.data.arrays import CELL, Floats, box_centres, box_sizes
+from headcount.data.arrays import CELL, Floats, box_centres, box_sizes, paint_boxes
 from headcount.data.labels import People
+from headcount.training.examples import Example
 
 _SIGMA_PER_WIDTH = 0.25
 _SIGMA_RANGE = (2.0, 12.0)
@@ -36,6 +38,13 @@ def head_targets(heads: Floats, shape: tuple[int, ...]) -> Targets:
     peaks = rows.T @ columns
     log_sizes = (rows.T * sizes.clamp(min=1).log().T[:, None]) @ columns / peaks.clamp(min=1e-12)
     return Targets(density, ((rows**2).T @ columns**2).clamp(max=1), log_sizes)
+
+
+def head_masks(crops: Sequence[Example]) -> torch.Tensor:
+    """(B, H, W): one in each cell that a head's box touches."""
+    return torch.from_numpy(
+        np.stack([paint_boxes(crop.trusted.shape, crop.people.heads) for crop in crops])
+    ).float()
 
 
 def person_masks(people: People, shape: tuple[int, ...], stride: int) -> torch.Tensor:

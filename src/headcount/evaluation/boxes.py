@@ -1,0 +1,48 @@
+"""Detection metrics for head boxes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from headcount.data.arrays import Bools, Floats, box_sizes
+
+IOUS = (0.3, 0.5)
+
+
+@dataclass(frozen=True)
+class BoxScore:
+    true_boxes: int
+    scores: Floats
+    hits: Bools
+    """(len(IOUS), N): whether each box took a true one that no surer box had."""
+
+    @classmethod
+    def compare(cls, boxes: Floats, scores: Floats, truth: Floats) -> Self:
+        hits = np.zeros((len(IOUS), len(boxes)), bool)
+        free = np.ones((len(IOUS), len(truth)), bool)
+        areas, true_areas = box_sizes(boxes).prod(axis=1), box_sizes(truth).prod(axis=1)
+        for index in np.argsort(-scores, kind="stable") if len(truth) else ():
+            sides = np.minimum(boxes[index, 2:], truth[:, 2:]) - np.maximum(boxes[index, :2], truth[:, :2])
+            overlap = sides.clip(0).prod(axis=1)
+            ious = free * overlap / np.maximum(areas[index] + true_areas - overlap, 1e-9)
+            hits[:, index] = ious.max(axis=1) >= IOUS
+            free[np.arange(len(IOUS)), ious.argmax(axis=1)] &= ~hits[:, index]
+        return cls(len(truth), scores, hits)
+
+
+def box_metrics(photos: Sequence[BoxScore]) -> dict[str, float]:
+    order = np.argsort(-np.concatenate([photo.scores for photo in photos]), kind="stable")
+    hits = np.hstack([photo.hits for photo in photos])[:, order]
+    true = max(sum(photo.true_boxes for photo in photos), 1)
+    precisions = hits.cumsum(axis=1) / np.arange(1, len(order) + 1)
+    envelope = np.maximum.accumulate(precisions[:, ::-1], axis=1)[:, ::-1]
+    loose, strict = (envelope * hits).sum(axis=1) / true
+    found = int(hits[0].sum())
+    return {
+        "box_precision": found / max(len(order), 1),
+        "box_recall": found / true,
+        "ap": float(loose),
+        "ap_iou50": float(strict),
+    }
