@@ -11,13 +11,18 @@ from headcount.errors import HeadcountError
 from headcount.progress import log
 from pipelines.tasks import SECRET, SETTINGS
 
+_DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _FORWARDS = {"minio": 9000, "mlflow": 5000}
 
 
 def deploy() -> None:
     cluster, settings = _connect()
+    needs_kubeflow = kubeflow.must_install(cluster, settings)
+    if needs_kubeflow or {"minio", "mlflow"} & set(settings.components):
+        _check_storage(cluster)
     worker, mlflow = _publish_images(cluster, settings)
-    kubeflow.ensure_installed(cluster, settings)
+    if needs_kubeflow:
+        kubeflow.install(cluster, settings)
 
     log.info("Applying the manifests")
     cluster.apply((ROOT / "manifests" / "base" / "namespace.yaml").read_text())
@@ -78,6 +83,16 @@ def _connect() -> tuple[Cluster, Settings]:
     cluster = Cluster()
     log.info("Cluster: %s (%s)", cluster.context, cluster.server)
     return cluster, Settings.read(os.environ, cluster.read_secret(credentials.SETTINGS_SECRET, NAMESPACE))
+
+
+def _check_storage(cluster: Cluster) -> None:
+    """Without a source of volumes, the servers would wait for ever."""
+    flags = (
+        item["metadata"].get("annotations", {}).get(_DEFAULT_CLASS)
+        for item in cluster.items("storageclasses")
+    )
+    if "true" not in flags and not cluster.items("persistentvolumes"):
+        raise HeadcountError(f"{cluster.context} has no default storage class; mark one, or create volumes")
 
 
 def _publish_images(cluster: Cluster, settings: Settings) -> tuple[str, str]:

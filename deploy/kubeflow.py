@@ -25,12 +25,13 @@ def _installation(cluster: Cluster, settings: Settings) -> str | None:
     return state
 
 
-def ensure_installed(cluster: Cluster, settings: Settings) -> None:
+def must_install(cluster: Cluster, settings: Settings) -> bool:
+    """Changes nothing. Fails if an installation is needed and cannot be made."""
     namespace = settings.kubeflow_namespace
     exists = settings.kubeflow_url or cluster.get("deployment", "ml-pipeline", namespace)
     if exists and _installation(cluster, settings) != "installing":
         log.info("Using the Kubeflow Pipelines in %s", namespace)
-        return
+        return False
     elsewhere = cluster(
         "get",
         "deployments",
@@ -45,6 +46,12 @@ def ensure_installed(cluster: Cluster, settings: Settings) -> None:
         raise HeadcountError(
             f"no Kubeflow Pipelines in {namespace}; set KUBEFLOW_NAMESPACE=kubeflow to install it"
         )
+    run("git", "--version")  # kubectl fetches the manifests with it.
+    return True
+
+
+def install(cluster: Cluster, settings: Settings) -> None:
+    namespace = settings.kubeflow_namespace
     log.info("Installing Kubeflow Pipelines %s", VERSION)
     cluster("apply", "-k", _SOURCE.format("cluster-scoped-resources"))
     cluster("annotate", "--overwrite", "namespace", namespace, f"{_INSTALLED}=installing")

@@ -157,6 +157,15 @@ def default_gpu_count(kubeflow):
 
 
 def test_deploy_undeploy_and_deploy_again_keeps_secrets_and_claims(deploy, kubectl, kubeflow, tmp_path):
+    assert "no default storage class" in deploy("up").error()
+    default = {"name": "disk", "annotations": {"storageclass.kubernetes.io/is-default-class": "true"}}
+    storage = {
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "StorageClass",
+        "provisioner": "none",
+        "metadata": default,
+    }
+    kubectl("create", "-f", "-", stdin=json.dumps(storage))
     assert "REGISTRY=" in deploy("up").error()
     assert "headcount" not in kubectl("get", "namespaces"), "a failed check changes nothing"
     add_node(kubectl, "cordoned", 8, unschedulable=True)
