@@ -26,7 +26,8 @@ _SMALLEST_SAM = {"sam2": "facebook/sam2.1-hiera-tiny", "segment-anything": "face
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # Defaults are validated so that 20 and 20.0 make the same cache key.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True)
 
     @field_validator("*", mode="before")
     @classmethod

@@ -68,3 +68,9 @@ def test_a_photo_that_changes_during_a_run_is_not_labelled_under_its_old_digest(
     (tmp_path / "photo0.jpg").write_text("after")
     with pytest.raises(HeadcountError, match="changed during the run"):
         job.read_photo(job.photos[0])
+
+
+def test_addresses_survive_the_trip_between_pods_and_restated_defaults():
+    job = job_of()
+    assert addresses(Job.model_validate_json(job.model_dump_json())) == addresses(job)
+    assert addresses(job_of({"training": {"trust_width": 20}})) == addresses(job)
