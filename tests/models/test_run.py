@@ -111,6 +111,14 @@ def test_the_paper_preset_runs_with_its_network_and_loss(cli, crops, tmp_path):
     assert [point["step"] for point in description["lineage"]["curves"] if "individual" in point] == [1, 2, 3]
 
 
+def test_a_processor_without_bf16_runs_the_loop_in_fp32(cli, crops, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "batch": 2}}))
+    options = "--config", tmp_path / "config", "--home", tmp_path / "home", "--stages", 2, "--limit", 1
+    assert cli("run", crops, *options, "--json").json()["stages"][-1]["people"] > 5
+
+
 def test_photos_of_nobody_are_refused_before_training(cli, tiny_config, tmp_path):
     for name in ("brick", "gravel", "coffee"):
         Image.fromarray(getattr(textures, name)()).save(tmp_path / f"{name}.png")

@@ -58,13 +58,13 @@ class PixelCounter:
                 part.to(self._dtype)
         self._network = network
 
-    def count_pixels(self, photo: Bytes) -> Crowd:
-        """Count an upright (H, W, 3) RGB photo."""
+    def count_pixels(self, photo: Bytes, separation: float = 0.5) -> Crowd:
+        """Count an upright (H, W, 3) RGB photo. Points are at least `separation` head widths apart."""
         height, width = photo.shape[:2]
         density, centres, *log_sizes = self._maps(photo)
         density = np.where(density > _NOISE_FLOOR, density, np.float32(0))
         count = float(density.sum(dtype=np.float64))
-        points = find_peaks(centres, most=round(count))
+        points = find_peaks(centres, most=round(count), reach=separation * np.exp(log_sizes[0]))
         cells = cells_of(points, density.shape)
         sizes = np.exp(np.stack([log_size[cells] for log_size in log_sizes], axis=1))
         frame = np.array([width, height] * 2, np.float32)

@@ -90,7 +90,7 @@ def _persists(crowd: Crowd, other: Crowd) -> Bools:
 
 
 def _explained(crowd: Crowd, people: People, config: Config) -> Bools:
-    """Peaks at a known head, or on the body of a person far larger than a neighbour would be."""
+    """Peaks at a known head, or on a known mask."""
     widths = box_sizes(crowd.boxes)[:, 0]
     distances = KDTree(box_centres(people.heads)).query(crowd.points)[0]
     explained: Bools = distances <= config.labelling.nms_distance * widths

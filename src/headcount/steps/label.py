@@ -1,5 +1,7 @@
 """The steps that make pseudo-labels, photo by photo. Each skips the photos that it has done."""
 
+from functools import partial
+
 from headcount.counting.counter import PixelCounter
 from headcount.labelling.adaseem import label_photo
 from headcount.labelling.detector import TransformersDetector
@@ -25,12 +27,14 @@ def reprompt(job: Job, stage: int, shard: Shard) -> int:
     """A later stage's masks, from the counter before it. Returns as `label` does."""
     if photos := job.unlabelled("masks", stage, shard):
         counter = PixelCounter(read_model(job.model_folder(stage - 1)))
+        # For recall: their masks, not their distance, will tell which peaks are the same person.
+        every_peak = partial(counter.count_pixels, separation=0)
         segmenter = load_segmenter(job.config.labelling)
         for photo in track(photos, f"Stage {stage}: re-prompting"):
             labels = reprompt_photo(
                 job.read_photo(photo),
                 job.read_labels("heads", stage - 1, photo),
-                counter.count_pixels,
+                every_peak,
                 segmenter,
                 job.config,
                 stage,
