@@ -27,6 +27,10 @@ def resize(photo: Bytes, width: int, height: int) -> Bytes:
     return np.asarray(cv2.resize(photo, (max(width, 1), max(height, 1)), interpolation=method))
 
 
+def rescale(photo: Bytes, factor: float) -> Bytes:
+    return resize(photo, round(photo.shape[1] * factor), round(photo.shape[0] * factor))
+
+
 def box_sizes(boxes: Floats) -> Floats:
     """(N, 2) widths and heights."""
     return boxes[:, 2:] - boxes[:, :2]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from headcount.counting.counter import PixelCounter
-from headcount.data.arrays import cells_of, resize
+from headcount.data.arrays import cells_of, rescale
 from headcount.evaluation.metrics import count_matches
 from headcount.training.examples import Example
 
@@ -18,9 +18,8 @@ def label_free_checks(counter: PixelCounter, examples: Iterable[Example]) -> dic
     zoom_pairs, label_pairs = [], []
     matches = candidates = 0
     for example in examples:
-        height, width = example.photo.shape[:2]
         crowd = counter.count_pixels(example.photo)
-        closer = counter.count_pixels(resize(example.photo, round(width * _ZOOM), round(height * _ZOOM)))
+        closer = counter.count_pixels(rescale(example.photo, _ZOOM))
         heads, points = (
             example.trusted_heads(),
             crowd.points[example.trusted[cells_of(crowd.points, example.trusted.shape)]],

@@ -23,7 +23,7 @@ from headcount.data.arrays import (
     boxes_around,
     cells_of,
     map_shape,
-    resize,
+    rescale,
 )
 from headcount.data.labels import MASK_SHAPE, Labels, People
 from headcount.labelling.masks import segment_people
@@ -70,7 +70,7 @@ def reprompt_photo(
 def _view(photo: Bytes, count: Count, zoom: float, *, mirrored: bool) -> Crowd:
     """The counter's result for an enlarged photo, in the pixels and cells of the original."""
     height, width = photo.shape[:2]
-    enlarged = resize(photo[:, ::-1] if mirrored else photo, round(width * zoom), round(height * zoom))
+    enlarged = rescale(photo[:, ::-1] if mirrored else photo, zoom)
     crowd = count(enlarged)
     density = np.asarray(
         cv2.resize(crowd.density, map_shape(height, width)[::-1], interpolation=cv2.INTER_AREA), np.float32

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from headcount.counting.counter import PixelCounter
-from headcount.data.arrays import Bytes, resize
+from headcount.data.arrays import Bytes, rescale
 from headcount.data.photos import encode_jpeg
 from headcount.evaluation.checks import label_free_checks
 from headcount.evaluation.overlays import blur_heads, draw_crowd, draw_labels
@@ -63,6 +63,4 @@ def evaluate(job: Job, stage: int) -> StageReport:
 
 
 def _thumbnail(picture: Bytes) -> bytes:
-    height, width = picture.shape[:2]
-    scale = min(_SAMPLE_WIDTH / width, 1)
-    return encode_jpeg(resize(picture, round(width * scale), round(height * scale)))
+    return encode_jpeg(rescale(picture, min(_SAMPLE_WIDTH / picture.shape[1], 1)))

@@ -85,7 +85,7 @@ class Kubeflow:
             ):
                 yield
         except ApiException as error:
-            cause = first_line(Exception(error.body or error.reason))[:300]
+            cause = first_line(error.body or error.reason)[:300]
             raise HeadcountError(f"Kubeflow at {self._host} answered {error.status}: {cause}") from error
         except (urllib3.exceptions.HTTPError, TimeoutError) as error:
             raise HeadcountError(
