@@ -1,12 +1,10 @@
 """Every setting of a run: the presets, and a user's overrides on top of one."""
 
 import difflib
-import json
-from collections.abc import Hashable, Mapping
-from contextlib import suppress
+import math
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-import yaml
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -18,6 +16,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from headcount.documents import parse_document
 from headcount.errors import HeadcountError
 
 Network = Literal["fast", "paper", "head-mask"]
@@ -43,7 +42,7 @@ class LabellingConfig(Section):
     )
     detector_size: int = Field(384, ge=128, le=1344, description="Side of a tile as the detector sees it.")
     tau: float = Field(0.1, ge=0, le=1, description="Zoom into a patch whose uncertain share is over this.")
-    min_patch: int = Field(64, ge=32, description="Side of the smallest patch, in photo pixels.")
+    min_patch: int = Field(128, ge=32, description="Side of the smallest patch, in photo pixels.")
     min_score: float = Field(0.3, gt=0, lt=1, description="Lowest detector score that makes a person.")
     nms_distance: float = Field(0.7, gt=0, description="Heads closer than this many head widths merge.")
     sam: Literal["sam2", "segment-anything"] = Field("sam2", description="The SAM back end.")
@@ -53,7 +52,7 @@ class LabellingConfig(Section):
     sam_size: int = Field(
         512, ge=256, le=1024, multiple_of=32, description="SAM 2's input side; segment-anything uses 1024."
     )
-    prompts: int = Field(2, ge=0, le=32, description="K: extra prompts averaged into a soft mask.")
+    prompts: int = Field(1, ge=0, le=32, description="K: extra prompts averaged into a soft mask.")
     prompts_min_width: float = Field(32, ge=0, description="Narrower people get no extra prompts.")
 
     @property
@@ -74,7 +73,9 @@ class TrainingConfig(Section):
         "trust-and-shrink",
         description="`trust-and-shrink`, AdaSEEM's `robust` loss, or `head-mask` (L1 and L2).",
     )
-    steps: int = Field(6000, ge=1, description="Optimizer steps a stage.")
+    steps: int | None = Field(
+        None, ge=1, description="Optimizer steps a stage. Unset: 50 a photo, from 1,500 to 6,000."
+    )
     epochs: int | None = Field(None, ge=1, description="Passes over the photos; replaces `steps` if set.")
     batch: int = Field(8, ge=1, description="Crops a step.")
     crop: int = Field(192, ge=64, multiple_of=32, description="Side of a training crop.")
@@ -82,15 +83,25 @@ class TrainingConfig(Section):
     weight_decay: float = Field(0.01, ge=0, description="AdamW's decay; 0 makes it Adam.")
     anneal: bool = Field(True, description="Warm the learning rate up, then lower it by a cosine.")
     warm_start: bool = Field(True, description="Start each stage from the one before.")
-    min_scale: float = Field(0.22, gt=0, description="Smallest scale of a crop.")
+    min_scale: float = Field(0.27, gt=0, description="Smallest scale of a crop.")
     annotated_min_scale: float = Field(
         0.7, gt=0, description="Smallest scale of a crop of an annotated photo."
     )
     max_scale: float = Field(1.3, gt=0, description="Largest scale of a crop.")
     trust_width: float = Field(20, ge=0, description="People narrower than this mark labels as incomplete.")
-    empty_share: float = Field(
-        0.06, ge=0, lt=1, description="Share of generated textures with nobody in them."
+    probe: str | None = Field(
+        "resnet18.tv_in1k", description="timm backbone that finds the crowds that were missed; null for none."
     )
+    kernels: Literal["head-sized", "fixed"] = Field(
+        "head-sized", description="Width of each head's Gaussian; `fixed` is 4 px."
+    )
+    centre_loss: Literal["cross-entropy", "squared"] = Field(
+        "cross-entropy", description="How head centres are learnt."
+    )
+    empty_share: float = Field(
+        0.1, ge=0, lt=1, description="Share of generated textures with nobody in them."
+    )
+    int8: bool = Field(True, description="Also store the network in int8, if that counts within 2%.")
     omega: float = Field(100, ge=0, description="Robust loss: weight of the distance to the head.")
     beta: float = Field(0.01, ge=0, description="Robust loss: weight of the background.")
 
@@ -99,6 +110,11 @@ class TrainingConfig(Section):
         if self.min_scale > self.max_scale:
             raise ValueError("min_scale must not exceed max_scale")
         return self
+
+    def steps_for(self, photos: int) -> int:
+        if self.epochs:
+            return math.ceil(self.epochs * photos / self.batch)
+        return self.steps or min(max(50 * photos, 1500), 6000)
 
 
 class RepromptingConfig(Section):
@@ -125,13 +141,18 @@ class Config(Section):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
-        "labelling": {"min_patch": 128, "prompts": 1},
         "training": {"steps": 1500},
         "reprompting": {"max_prompts": 150},
     },
     "standard": {},
     "paper": {
-        "labelling": {"tau": 0.3, "detector_size": 512, "prompts": 8, "prompts_min_width": 0},
+        "labelling": {
+            "tau": 0.3,
+            "min_patch": 64,
+            "detector_size": 512,
+            "prompts": 8,
+            "prompts_min_width": 0,
+        },
         "localization": {"method": "whole-mask"},
         "training": {
             "network": "paper",
@@ -146,6 +167,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "warm_start": False,
             "min_scale": 1,
             "max_scale": 1,
+            "probe": None,
             "empty_share": 0,
         },
         "reprompting": {"max_prompts": 5000},
@@ -153,23 +175,9 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """PyYAML would silently keep only the last of two equal keys."""
-        keys = [key.value for key, _ in node.value]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
-            raise yaml.YAMLError(f"'{repeated[0]}' appears twice")
-        return super().construct_mapping(node, deep)
-
-
 def parse_overrides(text: str | bytes, source: str) -> dict[str, Any]:
     """Settings from YAML or JSON."""
-    try:
-        with suppress(ValueError):
-            text = json.dumps(json.loads(text))  # JSON may be indented with tabs, which YAML forbids.
-        overrides = yaml.load(text, _Loader)
-    except yaml.YAMLError as error:
-        raise HeadcountError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+    overrides = parse_document(text, source)
     if not isinstance(overrides, dict | None):
         raise HeadcountError(f"{source} must hold settings by name, such as 'training: {{steps: 500}}'")
     return overrides or {}

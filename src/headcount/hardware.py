@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.utils import fuse_conv_bn_weights
 
-_IMAGENET_MEAN = (0.485, 0.456, 0.406)
-_IMAGENET_STD = (0.229, 0.224, 0.225)
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def best_device() -> torch.device:
@@ -42,17 +42,23 @@ def fold_batch_norms(network: nn.Module) -> None:
                 setattr(parent, name, nn.Identity())
 
 
+def normalized(
+    photos: torch.Tensor, dtype: torch.dtype, mean: tuple[float, ...], std: tuple[float, ...]
+) -> torch.Tensor:
+    """(B, H, W, 3) RGB bytes as a network's input: channels-last (B, 3, H, W)."""
+    rows = photos.flatten(2).float()
+    # Whole rows at once: broadcasting over an axis of three is several times slower.
+    width = photos.shape[2]
+    rows -= torch.tensor(mean, device=photos.device).mul(255).repeat(width)
+    rows /= torch.tensor(std, device=photos.device).mul(255).repeat(width)
+    return rows.to(dtype).view(photos.shape).permute(0, 3, 1, 2)
+
+
 def network_input(
     photos: NDArray[np.uint8],
     device: torch.device,
     dtype: torch.dtype = torch.float32,
-    mean: tuple[float, ...] = _IMAGENET_MEAN,
-    std: tuple[float, ...] = _IMAGENET_STD,
+    mean: tuple[float, ...] = IMAGENET_MEAN,
+    std: tuple[float, ...] = IMAGENET_STD,
 ) -> torch.Tensor:
-    """(B, H, W, 3) RGB bytes as a normalized, channels-last (B, 3, H, W) tensor."""
-    pixels = torch.tensor(photos, device=device).flatten(2).float()
-    # Whole rows at once: broadcasting over an axis of three is several times slower.
-    width = photos.shape[2]
-    pixels -= torch.tensor(mean, device=device).mul(255).repeat(width)
-    pixels /= torch.tensor(std, device=device).mul(255).repeat(width)
-    return pixels.to(dtype).view(photos.shape).permute(0, 3, 1, 2)
+    return normalized(torch.tensor(photos, device=device), dtype, mean, std)

@@ -14,6 +14,7 @@ import pytest
 import requests
 
 from headcount import Counter
+from headcount.counting.inference import load_network, save_weights
 from headcount.data.store import open_store
 from headcount.steps.models import read_model
 from headcount.steps.packaging import save_mlflow_model
@@ -30,9 +31,9 @@ def registry(finished, tmp_path_factory):
     home = tmp_path_factory.mktemp("registry")
     good = read_model(open_store(finished.model))
     save_mlflow_model(good, home / "good")
-    save_mlflow_model(
-        replace(good, weights=good.weights | {"density.bias": good.weights["density.bias"] + 3}), home / "bad"
-    )
+    network = load_network(good)
+    network.density.bias.data += 3
+    save_mlflow_model(replace(good, weights=save_weights(network), quantized=None), home / "bad")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HEADCOUNT_HOME", str(home))
         yield Workspace.locate().registry()

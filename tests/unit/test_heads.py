@@ -53,7 +53,7 @@ def localized(people, method="top-square"):
 
 def test_the_top_square_finds_the_head_where_the_whole_mask_finds_the_chest():
     head = localized(standing_person()).heads
-    assert box_centres(head)[0] == pytest.approx([122, 63], abs=3)
+    assert box_centres(head)[0] == pytest.approx([122, 63], abs=4)
     assert box_sizes(head)[0, 0] == pytest.approx(24, abs=4)
     assert box_centres(localized(standing_person(), "whole-mask").heads)[0, 1] > 90
     assert box_centres(localized(standing_person(), "box").heads)[0, 0] == 132

@@ -7,7 +7,9 @@ import os
 
 import numpy as np
 import pytest
+import safetensors.torch
 
+from headcount import Counter
 from headcount.counting.model_files import Model
 from headcount.counting.networks import build_network
 from headcount.data.labels import Labels
@@ -39,12 +41,30 @@ def test_labels_of_format_1_open_whole():
 
 @pytest.mark.parametrize(
     ("network", "backbone", "layout"),
-    [("fast", "resnet18.tv_in1k", "c78753bab46d"), ("paper", "vgg19.tv_in1k", "a26d2ca19927")],
+    [
+        ("fast", "resnet18.tv_in1k", "c78753bab46d"),
+        ("paper", "vgg19.tv_in1k", "a26d2ca19927"),
+        ("head-mask", "vgg16.tv_in1k", "97243cf8eace"),
+    ],
 )
 def test_the_networks_still_take_the_weights_of_format_1(network, backbone, layout):
     weights = build_network(network, backbone, pretrained=False).state_dict()
     shapes = sorted((name, tuple(tensor.shape)) for name, tensor in weights.items())
     assert hashlib.sha256(repr(shapes).encode()).hexdigest()[:12] == layout
+
+
+def test_a_model_of_format_1_needs_only_its_first_two_files_and_four_keys():
+    weights = build_network("fast", "resnet18.tv_in1k", pretrained=False).state_dict()
+    description = {"format": 1, "network": "fast", "backbone": "resnet18.tv_in1k", "lineage": {"stage": 3}}
+    files = {
+        "model.json": json.dumps(description).encode(),
+        "model.safetensors": safetensors.torch.save(weights),
+    }
+    counter = Counter(Model.from_files(files))
+    assert counter.lineage == {"stage": 3}
+    assert counter(np.zeros((64, 64, 3), np.uint8)).count > 0, (
+        "its centres are faint, and nothing is cut for that"
+    )
 
 
 def test_a_newer_format_is_refused():

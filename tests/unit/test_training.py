@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,23 +11,24 @@ from headcount.config import TrainingConfig
 from headcount.counting.networks import build_network
 from headcount.data.arrays import box_centres, box_sizes, boxes_around
 from headcount.data.labels import People
+from headcount.training.distortion import distort
 from headcount.training.examples import Example, keep_on_disk
 from headcount.training.loop import Trainer
 from headcount.training.losses import robust_loss, trusted_density_loss
 from headcount.training.sampling import CropSampler
 from headcount.training.targets import head_targets, person_masks
-from headcount.training.trust import trusted_region
+from headcount.training.trust import make_example, trusted_region
 from tests.support import labels_of, people_at
 
 seeds = st.integers(0, 10**6)
 
 
-@given(seeds, st.integers(0, 40))
-def test_a_target_sums_to_its_count_at_borders_too(seed, count):
+@given(seeds, st.integers(0, 40), st.booleans())
+def test_a_target_sums_to_its_count_at_borders_too(seed, count, head_sized):
     random = np.random.default_rng(seed)
     centres = random.uniform(-5, 70, (count, 2)).clip(0, [64, 48]).astype(np.float32)
     heads = boxes_around(centres, random.uniform(0.5, 80, (count, 2)).astype(np.float32))
-    targets = head_targets(heads, (12, 16))
+    targets = head_targets(heads, (12, 16), head_sized)
     assert targets.density.sum().item() == pytest.approx(count, abs=1e-3)
     assert targets.log_sizes.isfinite().all()
 
@@ -56,11 +58,48 @@ def dotted_example(height=200, width=300):
 @given(seeds)
 def test_labels_follow_the_pixels_through_every_augmentation(seed):
     sampler = CropSampler([dotted_example()], TrainingConfig(min_scale=0.4))
-    crop = sampler.crop(np.random.default_rng(seed))
+    with patch("headcount.training.sampling.distort", lambda photo, _: photo):
+        crop = sampler.crop(np.random.default_rng(seed))
     assert (crop.photo.shape, crop.trusted.shape) == ((192, 192, 3), (48, 48))
     x, y = box_centres(crop.people.heads).clip(0, 191).astype(int).T
     assert (crop.photo[y, x, 0] > 140).all()
     assert (box_sizes(crop.people.boxes) > 0).all()
+
+
+@given(seeds)
+def test_distortion_moves_nothing(seed):
+    photo = np.zeros((48, 64, 3), np.uint8)
+    photo[8:20, 40:52] = 255
+    grey = distort(photo, np.random.default_rng(seed)).mean(axis=2)
+    assert np.argwhere(grey > (grey.min() + grey.max()) / 2).mean(axis=0) == pytest.approx(
+        [13.5, 45.5], abs=1
+    )
+
+
+def test_a_weak_detection_is_neither_person_nor_background_until_it_is_confirmed():
+    labels = labels_of(people_at([40, 40, 80, 160], score=0.4), 200, 200)
+    example = make_example(np.zeros((200, 200, 3), np.uint8), labels, TrainingConfig())
+    assert (len(example.people), example.trusted[12, 15], example.trusted[45, 45]) == (0, False, True)
+    confirmed = make_example(example.photo, replace(labels, confirmed=~labels.confirmed), TrainingConfig())
+    assert len(confirmed.trusted_heads()) == 1
+
+
+@pytest.mark.parametrize("settings", [{}, {"centre_loss": "squared", "kernels": "fixed"}])
+def test_the_fastest_device_and_precision_train_as_fp32_on_the_cpu_does(settings, monkeypatch):
+    def losses():
+        torch.manual_seed(0)
+        config = TrainingConfig(steps=3, batch=4, crop=96, **settings)
+        trainer = Trainer(
+            build_network("fast", "resnet18", pretrained=False), [dotted_example()], config, [0]
+        )
+        for _ in range(trainer.steps):
+            trainer.advance()
+        return [point["loss"] for point in trainer.curves]
+
+    fastest = losses()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    assert fastest == pytest.approx(losses(), rel=0.05)
 
 
 @given(st.integers(1, 40), st.integers(1, 40))

@@ -3,46 +3,46 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import safetensors.torch
-import torch
-from safetensors import SafetensorError
+import safetensors
 
-from headcount.config import Network
-from headcount.counting.networks import build_network
 from headcount.errors import HeadcountError, first_line
+
+if TYPE_CHECKING:
+    from headcount.config import Network
 
 MODEL_FORMAT = 1
 WEIGHTS_FILE = "model.safetensors"
+QUANTIZED_FILE = "model.int8.onnx"
 DESCRIPTION_FILE = "model.json"
-MODEL_FILES = (WEIGHTS_FILE, DESCRIPTION_FILE)
-"""In the order of writing: a folder with a description is complete."""
 
 
 @dataclass(frozen=True)
 class Model:
-    network: Network
+    network: "Network"
     backbone: str
-    weights: dict[str, torch.Tensor]
+    weights: bytes
+    """In the safetensors format."""
     lineage: dict[str, Any]
     """How it was made: stage, settings, digest of the photos, starting weights."""
-
-    def build(self) -> torch.nn.Module:
-        network = build_network(self.network, self.backbone, pretrained=False)
-        network.load_state_dict(self.weights)
-        return network
+    min_peak: float = 0
+    """Density fades out where no head centre nearby scores about this."""
+    quantized: bytes | None = None
+    """The same network as an int8 ONNX graph, which a CPU runs twice as fast and without torch."""
 
     def to_files(self) -> dict[str, bytes]:
+        """In the order of writing: a folder with a description is complete."""
         description = {
             "format": MODEL_FORMAT,
             "network": self.network,
             "backbone": self.backbone,
+            "min_peak": self.min_peak,
             "lineage": self.lineage,
         }
-        weights = {name: tensor.cpu().contiguous() for name, tensor in self.weights.items()}
         return {
-            WEIGHTS_FILE: safetensors.torch.save(weights),
+            WEIGHTS_FILE: self.weights,
+            **({QUANTIZED_FILE: self.quantized} if self.quantized else {}),
             DESCRIPTION_FILE: json.dumps(description, indent=2).encode(),
         }
 
@@ -52,9 +52,18 @@ class Model:
             description = json.loads(files[DESCRIPTION_FILE])
             if description["format"] > MODEL_FORMAT:
                 raise HeadcountError("this model comes from a newer Headcount; upgrade to load it")
-            weights = safetensors.torch.load(files[WEIGHTS_FILE])
-            return cls(description["network"], description["backbone"], weights, description["lineage"])
-        except (ValueError, KeyError, SafetensorError) as error:
-            raise HeadcountError(
-                f"the model's files are damaged ({first_line(error)}); copy them again"
-            ) from error
+            safetensors.deserialize(files[WEIGHTS_FILE])
+            return cls(
+                description["network"],
+                description["backbone"],
+                files[WEIGHTS_FILE],
+                description["lineage"],
+                description.get("min_peak", 0),
+                files.get(QUANTIZED_FILE),
+            )
+        except (ValueError, KeyError, safetensors.SafetensorError) as error:
+            raise damaged(error) from error
+
+
+def damaged(cause: Exception) -> HeadcountError:
+    return HeadcountError(f"the model's files are damaged ({first_line(cause)}); copy them again")

@@ -45,7 +45,7 @@ class FastNetwork(nn.Module):
 
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = _backbone(backbone, pretrained, strides=(8, 16))
+        self.backbone = build_backbone(backbone, pretrained, strides=(8, 16))
         fine, coarse = self.backbone.feature_info.channels()
         self.fine = nn.Conv2d(fine, self.WIDTH, 1)
         self.coarse = nn.Conv2d(coarse, self.WIDTH, 1)
@@ -68,7 +68,7 @@ class PaperNetwork(nn.Module):
 
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = _backbone(backbone, pretrained, strides=(16,))
+        self.backbone = build_backbone(backbone, pretrained, strides=(16,))
         self.mix = nn.Sequential(
             nn.Conv2d(self.backbone.feature_info.channels()[0], 256, 3, padding=1),
             nn.ReLU(inplace=True),
@@ -98,8 +98,8 @@ class HeadMaskNetwork(nn.Module):
 
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = _backbone(backbone, pretrained, strides=(8, 16))
-        self.branches = nn.ModuleList(_backbone(backbone, pretrained, strides=(8,)) for _ in range(2))
+        self.backbone = build_backbone(backbone, pretrained, strides=(8, 16))
+        self.branches = nn.ModuleList(build_backbone(backbone, pretrained, strides=(8,)) for _ in range(2))
         fine, coarse = self.backbone.feature_info.channels()
         self.mask = nn.Conv2d(fine, 4, 1)
         _start_at(self.mask, torch.tensor(-2.0))
@@ -146,7 +146,7 @@ def _density_head(width: int) -> nn.Conv2d:
     return conv
 
 
-def _backbone(name: str, pretrained: bool, strides: tuple[int, ...]) -> Any:
+def build_backbone(name: str, pretrained: bool, strides: tuple[int, ...]) -> Any:
     import timm
 
     with loading(name):

@@ -9,8 +9,8 @@ _LOWEST_SCORE = 0.05
 _RADII = (2, 3, 4, 6, 8, 12, 16)
 
 
-def find_peaks(scores: Floats, most: int, reach: Floats) -> Floats:
-    """(N, 2) positions, in pixels and strongest first, of up to `most` local maxima of a map.
+def find_peaks(scores: Floats, reach: Floats) -> Floats:
+    """(N, 2) positions, in pixels, of the local maxima of a map.
 
     `reach` gives, for each cell, the distance in pixels within which a peak there must be the highest.
     """
@@ -19,8 +19,6 @@ def find_peaks(scores: Floats, most: int, reach: Floats) -> Floats:
         if (wide := reach[rows, columns] >= radius * CELL).any():
             kept = ~wide | (scores[rows, columns] == _highest_within(scores, radius)[rows, columns])
             rows, columns = rows[kept], columns[kept]
-    strongest = np.argsort(-scores[rows, columns], kind="stable")[:most]
-    rows, columns = rows[strongest], columns[strongest]
     steps = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)])
     around = np.pad(scores, 1)[rows[:, None] + 1 + steps[:, 1], columns[:, None] + 1 + steps[:, 0]]
     shift = around @ steps / around.sum(axis=1, keepdims=True)

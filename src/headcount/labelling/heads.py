@@ -14,6 +14,7 @@ _GRID = 16
 _ITERATIONS = 12
 _WIDTH_PER_SIGMA = 3.4
 _HEIGHT_PER_WIDTH = 1.2
+_DROP_PER_WIDTH = 0.08  # All three estimates of y tend to the forehead.
 
 
 def localize_heads(labels: Labels, config: Config) -> Labels:
@@ -40,6 +41,7 @@ def _heads_from_top_squares(people: People) -> Floats:
     by_width = top + np.minimum(2.3 * sigmas[:, 0], height / 2)
     centres[:, 1] = (centres[:, 1] + by_width + box_centres(people.heads)[:, 1]) / 3
     widths = _WIDTH_PER_SIGMA * sigmas[:, 0]
+    centres[:, 1] += _DROP_PER_WIDTH * widths
     heads = boxes_around(centres, np.stack([widths, _HEIGHT_PER_WIDTH * widths], axis=1))
     # SAM sometimes masks the clothes alone.
     headless = top - people.heads[:, 1] > 0.4 * box_sizes(people.heads)[:, 0]

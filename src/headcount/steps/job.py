@@ -20,7 +20,10 @@ from headcount.data.store import Store, open_store
 from headcount.errors import HeadcountError
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 1, "localize": 1, "train": 1, "reprompt": 1}
+_REVISIONS = {"label": 1, "localize": 2, "train": 2, "reprompt": 2}
+
+PHOTOS_FILE = "photos.txt"
+"""Beside a model: the digests of the photos that it was trained on."""
 
 LabelKind = Literal["masks", "heads"]
 """Labels before and after the localize step."""
@@ -38,7 +41,7 @@ class Photo(BaseModel):
 
     @property
     def annotation_name(self) -> str:
-        return f"annotated/{self.annotation}.npz"
+        return f"annotated/{self.annotation}/{self.digest}.npz"
 
 
 class Shard(NamedTuple):
@@ -98,6 +101,10 @@ class Job(BaseModel):
             " ".join(photo.digest + (photo.annotation or "") for photo in self.training_photos).encode()
         )
 
+    @property
+    def photo_list(self) -> str:
+        return "".join(f"{photo.digest}\n" for photo in self.training_photos)
+
     def photos_of(self, stage: int) -> list[Photo]:
         """Held-out photos keep their first labels, which no counter has touched."""
         return self.distinct_photos if stage == 1 else self.training_photos
@@ -133,6 +140,10 @@ class Job(BaseModel):
             for photo in shard.select(self.photos_of(stage))
             if not photo.annotation and f"{photo.digest}.npz" not in done
         ]
+
+    def parent_stage(self, stage: int) -> int:
+        """The stage from whose weights this one starts."""
+        return stage - 1 if self.config.training.warm_start else 0
 
     def model_key(self, stage: int) -> str:
         return self._keys["model", stage]

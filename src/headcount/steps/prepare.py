@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from headcount.config import Config
-from headcount.counting.model_files import WEIGHTS_FILE, Model
+from headcount.counting.model_files import Model
 from headcount.counting.networks import build_network
 from headcount.data.photos import decode_photo, find_photos, read_file, split_fold
 from headcount.data.store import open_store
@@ -15,6 +15,7 @@ from headcount.steps.job import Job, Photo, digest
 from headcount.steps.models import load_model, write_model
 from headcount.steps.supervision import annotated_labels, find_annotated
 from headcount.steps.workspace import Workspace
+from headcount.training.probe import Features
 from headcount.weights import check_available
 
 
@@ -42,13 +43,15 @@ def prepare(request: Request, workspace: Workspace) -> Job:
             "evaluation": evaluation,
             "fold": request.fold,
             "init": request.init,
-            "init_digest": digest(start.to_files()[WEIGHTS_FILE]) if start else None,
+            "init_digest": digest(start.weights) if start else None,
         }
     )
     if start:
         write_model(job.model_folder(0), start)
     else:
         build_network(request.config.training.network, request.config.training.backbone, pretrained=True)
+    if probe := request.config.training.probe:
+        Features(probe)
     workspace.registry().check()
     return job
 
@@ -87,8 +90,6 @@ def list_photos(request: Request, workspace: Workspace) -> Job:
 def _starting_model(request: Request, workspace: Workspace) -> Model | None:
     if request.init == "imagenet":
         return None
-    if request.init == "starter":
-        raise HeadcountError("this release has no starter model; use --init imagenet, or a model of your own")
     model, training = load_model(request.init, workspace), request.config.training
     if (model.network, model.backbone) != (training.network, training.backbone):
         raise HeadcountError(

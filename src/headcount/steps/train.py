@@ -1,23 +1,28 @@
 """The step that trains one stage's counter."""
 
 import time
+from dataclasses import replace
 
 import torch
 from torch import nn
 
 from headcount import __version__
+from headcount.counting.export import quantize
+from headcount.counting.inference import choose_min_peak, load_network, save_weights
 from headcount.counting.model_files import Model
 from headcount.counting.networks import build_network
 from headcount.errors import HeadcountError
 from headcount.progress import log, track
-from headcount.steps.job import Job, Photo
+from headcount.steps.job import PHOTOS_FILE, Job, Photo
 from headcount.steps.models import has_model, read_model, write_model
 from headcount.training.examples import Example, keep_on_disk
 from headcount.training.loop import Trainer
+from headcount.training.probe import revise_trust
 from headcount.training.trust import SURE_SCORE, make_example
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _SECONDS_BETWEEN_CHECKPOINTS = 20
+_CALIBRATION_CROPS = 96
 
 
 def train(job: Job, stage: int) -> str:
@@ -25,11 +30,12 @@ def train(job: Job, stage: int) -> str:
     folder, config = job.model_folder(stage), job.config.training
     if has_model(folder):
         return folder.uri()
-    examples = keep_on_disk(load_example(job, stage, photo) for photo in job.training_photos)
+    examples = _training_examples(job, stage)
     if not any((example.people.scores > SURE_SCORE).any() for example in examples):
         raise HeadcountError(
             f"nobody was found in the photos at {job.source}; add photos in which people are clear"
         )
+    folder.write(PHOTOS_FILE, job.photo_list.encode())
     trainer = Trainer(_starting_network(job, stage), examples, config, seed=(job.config.seed, stage))
     if folder.exists(CHECKPOINT_FILE):
         trainer.resume(folder.read(CHECKPOINT_FILE))
@@ -52,13 +58,26 @@ def train(job: Job, stage: int) -> str:
         "config": job.config.model_dump(exclude={"stages"}),
         "curves": trainer.curves,
     }
-    write_model(folder, Model(config.network, config.backbone, trainer.network.state_dict(), lineage))
+    model = Model(config.network, config.backbone, save_weights(trainer.network), lineage)
+    crops = trainer.sample_photos(_CALIBRATION_CROPS)
+    model = replace(model, min_peak=choose_min_peak(model, crops))
+    if config.int8:
+        model = replace(model, quantized=quantize(model, crops))
+    write_model(folder, model)
     folder.delete(CHECKPOINT_FILE)
     return folder.uri()
 
 
 def load_example(job: Job, stage: int, photo: Photo) -> Example:
     return make_example(job.read_photo(photo), job.read_labels("heads", stage, photo), job.config.training)
+
+
+def _training_examples(job: Job, stage: int) -> list[Example]:
+    photos, probe = job.training_photos, job.config.training.probe
+    examples = keep_on_disk(load_example(job, stage, photo) for photo in photos)
+    plain = [example for example, photo in zip(examples, photos, strict=True) if not photo.annotation]
+    annotated = [example for example, photo in zip(examples, photos, strict=True) if photo.annotation]
+    return annotated + (revise_trust(plain, probe) if plain and probe else plain)
 
 
 def _supervision(job: Job) -> str:
@@ -70,9 +89,9 @@ def _supervision(job: Job) -> str:
 
 def _starting_network(job: Job, stage: int) -> nn.Module:
     config = job.config.training
-    parent = stage - 1 if config.warm_start else 0
+    parent = job.parent_stage(stage)
     if parent or job.init_digest:
-        return read_model(job.model_folder(parent)).build()
+        return load_network(read_model(job.model_folder(parent)))
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(job.config.seed)
         return build_network(config.network, config.backbone, pretrained=True)

@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from headcount.config import TrainingConfig
+from headcount.data.arrays import Bytes
 from headcount.errors import HeadcountError
 from headcount.hardware import best_device, fastest_dtype, network_input
 from headcount.training.examples import Example
@@ -27,9 +28,7 @@ class Trainer:
     def __init__(
         self, network: nn.Module, examples: Sequence[Example], config: TrainingConfig, seed: Sequence[int]
     ) -> None:
-        self.steps = (
-            math.ceil(config.epochs * len(examples) / config.batch) if config.epochs else config.steps
-        )
+        self.steps = config.steps_for(len(examples))
         self.step = 0
         self.curves: list[dict[str, float]] = []
         """The loss terms at up to a hundred steps."""
@@ -80,6 +79,11 @@ class Trainer:
             self.curves.append(
                 {"step": self.step, "loss": loss.item()} | {k: v.item() for k, v in terms.items()}
             )
+
+    def sample_photos(self, count: int) -> Bytes:
+        """(count, H, W, 3) crops like those that it trains on."""
+        random = np.random.default_rng([*self._seed, self.steps])
+        return np.stack([self._sampler.crop(random).photo for _ in range(count)])
 
     def checkpoint(self) -> bytes:
         tensors = {f"network/{name}": tensor for name, tensor in self.network.state_dict().items()}

@@ -25,7 +25,9 @@ _PAPER_DISTANCE_SCALE = 512 * 0.6
 def batch_losses(maps: Maps, crops: Sequence[Example], config: TrainingConfig) -> dict[str, torch.Tensor]:
     """The weighted terms, each a mean over the crops; their sum is the loss."""
     device = maps.density.device
-    per_crop = [head_targets(crop.people.heads, crop.trusted.shape) for crop in crops]
+    per_crop = [
+        head_targets(crop.people.heads, crop.trusted.shape, config.kernels == "head-sized") for crop in crops
+    ]
     targets = Targets(*(torch.stack(part).to(device) for part in zip(*per_crop, strict=True)))
     trusted = torch.from_numpy(np.stack([crop.trusted for crop in crops])).to(device)
     if config.recipe == "robust":
@@ -35,8 +37,8 @@ def batch_losses(maps: Maps, crops: Sequence[Example], config: TrainingConfig) -
     else:
         terms = trusted_density_loss(maps.density, targets.density, trusted, config.recipe == "head-mask")
     if maps.mask is not None:
-        terms["mask"] = _MASK_WEIGHT * _cross_entropy(maps.mask, head_masks(crops).to(device), trusted)
-    terms |= detection_loss(maps, targets, trusted)
+        terms["mask"] = _MASK_WEIGHT * _map_loss(maps.mask, head_masks(crops).to(device), trusted)
+    terms |= detection_loss(maps, targets, trusted, config.centre_loss == "squared")
     return {name: term / len(crops) for name, term in terms.items()}
 
 
@@ -80,13 +82,20 @@ def robust_loss(density: torch.Tensor, crop: Example) -> torch.Tensor:
     return torch.stack([(totals - 1).abs().sum(), spread.sum(), background])
 
 
-def detection_loss(maps: Maps, targets: Targets, trusted: torch.Tensor) -> dict[str, torch.Tensor]:
-    """Cross-entropy on head centres and L1 on log sizes."""
-    centres = _cross_entropy(maps.centres, targets.centres, trusted)
+def detection_loss(
+    maps: Maps, targets: Targets, trusted: torch.Tensor, squared: bool
+) -> dict[str, torch.Tensor]:
+    """Cross-entropy, or L2, on head centres, and L1 on log sizes."""
+    centres = _map_loss(maps.centres, targets.centres, trusted, squared)
     sizes = (maps.log_sizes - targets.log_sizes).abs().sum(1) * targets.density
     return {"centres": _CENTRE_WEIGHT * centres, "sizes": _SIZE_WEIGHT * sizes.sum()}
 
 
-def _cross_entropy(logits: torch.Tensor, target: torch.Tensor, trusted: torch.Tensor) -> torch.Tensor:
-    known = trusted | (logits.sigmoid() < target)
-    return (functional.binary_cross_entropy_with_logits(logits, target, reduction="none") * known).sum()
+def _map_loss(
+    logits: torch.Tensor, target: torch.Tensor, trusted: torch.Tensor, squared: bool = False
+) -> torch.Tensor:
+    if squared:
+        cells = _L2_WEIGHT * (logits.sigmoid() - target) ** 2
+    else:
+        cells = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
+    return (cells * (trusted | (logits.sigmoid() < target))).sum()

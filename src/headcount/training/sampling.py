@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from headcount.config import TrainingConfig
-from headcount.data.arrays import CELL, Bytes, box_centres, resize
+from headcount.data.arrays import CELL, box_centres, resize
 from headcount.data.labels import ANNOTATED, People
+from headcount.training.distortion import distort
 from headcount.training.examples import Example
 from headcount.training.textures import empty_scene
 
@@ -38,7 +38,7 @@ class CropSampler:
             x, y, width, height = gaps.pop()
             piece = self._piece(width, height, scale, random)
             filled_height, filled_width = piece.photo.shape[:2]
-            photo[y : y + filled_height, x : x + filled_width] = _distort(piece.photo, random)
+            photo[y : y + filled_height, x : x + filled_width] = distort(piece.photo, random)
             trusted[y // CELL : (y + filled_height) // CELL, x // CELL : (x + filled_width) // CELL] = (
                 piece.trusted
             )
@@ -95,15 +95,3 @@ def _mirrored(crop: Example) -> Example:
         people, boxes=people.boxes[:, order], heads=people.heads[:, order], masks=people.masks[..., ::-1]
     )
     return Example(crop.photo[:, ::-1], people, crop.trusted[:, ::-1])
-
-
-def _distort(photo: Bytes, random: np.random.Generator) -> Bytes:
-    """Far people are blurred and faint, which shrinking near ones does not make them."""
-    if random.random() < 0.4:
-        photo = np.asarray(cv2.GaussianBlur(photo, (5, 5), random.uniform(0.3, 1.0)))
-    saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.3)
-    colours = saturation * np.eye(3) + (1 - saturation) * np.array([0.299, 0.587, 0.114])
-    contrast = random.uniform(0.6, 1.25)
-    colours *= contrast * random.uniform(0.92, 1.08, (3, 1))
-    brightness = np.full((3, 1), 110 * (1 - contrast) + random.uniform(-25, 25))
-    return np.asarray(cv2.transform(photo, np.hstack([colours, brightness])))

@@ -12,6 +12,7 @@ from headcount.training.examples import Example
 
 _SIGMA_PER_WIDTH = 0.25
 _SIGMA_RANGE = (2.0, 12.0)
+_FIXED_SIGMA = 4.0
 
 
 class Targets(NamedTuple):
@@ -23,10 +24,10 @@ class Targets(NamedTuple):
     """(2, H, W): the size of the head that owns each cell."""
 
 
-def head_targets(heads: Floats, shape: tuple[int, ...]) -> Targets:
+def head_targets(heads: Floats, shape: tuple[int, ...], head_sized: bool = True) -> Targets:
     """Maps of `shape` cells for (N, 4) head boxes."""
     centres, sizes = torch.from_numpy(box_centres(heads)), torch.from_numpy(box_sizes(heads))
-    sigmas = (_SIGMA_PER_WIDTH * sizes[:, :1]).clamp(*_SIGMA_RANGE)
+    sigmas = (_SIGMA_PER_WIDTH * sizes[:, :1]).clamp(*_SIGMA_RANGE) if head_sized else _FIXED_SIGMA
     rows, columns = (
         (-0.5 * (((torch.arange(length) + 0.5) * CELL - centres[:, axis, None]) / sigmas) ** 2).softmax(1)
         for length, axis in zip(shape, (1, 0), strict=True)

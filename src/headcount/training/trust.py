@@ -4,11 +4,21 @@ import cv2
 import numpy as np
 
 from headcount.config import TrainingConfig
-from headcount.data.arrays import CELL, Bools, Bytes, box_centres, box_sizes, boxes_around, paint_boxes
+from headcount.data.arrays import (
+    CELL,
+    Bools,
+    Bytes,
+    box_centres,
+    box_sizes,
+    boxes_around,
+    cells_of,
+    paint_boxes,
+)
 from headcount.data.labels import Labels
 from headcount.training.examples import Example
 
 SURE_SCORE = 0.7
+_WEAK_SCORE = 0.55
 _AROUND_SMALL = 56.0
 _WIDEST_GAP = np.ones((100 // CELL,) * 2, np.uint8)
 _FRINGE = np.ones((36 // CELL,) * 2, np.uint8)
@@ -17,7 +27,16 @@ _FRINGE = np.ones((36 // CELL,) * 2, np.uint8)
 def make_example(photo: Bytes, labels: Labels, config: TrainingConfig) -> Example:
     if config.recipe == "robust":
         return Example(photo, labels.people, ~labels.uncertain)
-    return Example(photo, labels.people, trusted_region(labels, config.trust_width))
+    people, trusted = labels.people, trusted_region(labels, config.trust_width)
+    # A weak detection is neither a person nor background, until a counter has confirmed it.
+    centres = box_centres(people.heads)
+    weak = (
+        (people.stages == 1)
+        & (people.scores < _WEAK_SCORE)
+        & ~labels.confirmed[cells_of(centres, trusted.shape)]
+    )
+    doubted = paint_boxes(trusted.shape, boxes_around(centres[weak], 1.5 * box_sizes(people.heads[weak])))
+    return Example(photo, people[~weak], trusted & ~doubted)
 
 
 def trusted_region(labels: Labels, trust_width: float) -> Bools:

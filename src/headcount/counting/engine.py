@@ -1,0 +1,61 @@
+"""What runs a model's network: ONNX Runtime in int8 on a CPU, and PyTorch everywhere else."""
+
+import shutil
+from typing import Literal, Protocol
+
+import cv2
+import numpy as np
+
+from headcount.counting.model_files import Model, damaged
+from headcount.data.arrays import Bytes, Floats
+
+Precision = Literal["fastest", "fp32"]
+
+
+class Engine(Protocol):
+    batch: int
+    """How many tiles it takes at once."""
+
+    def __call__(self, tiles: Bytes) -> Floats:
+        """(B, H, W, 3) RGB to (B, 4, H / 4, W / 4): density, centre score, log width and log height."""
+
+
+class OnnxEngine:
+    batch = 1
+
+    def __init__(self, graph: bytes) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cv2.getNumberOfCPUs()  # Its own default ignores a container's limit.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Its errors share no other base class.
+            raise damaged(error) from error
+
+    def __call__(self, tiles: Bytes) -> Floats:
+        return np.asarray(self._session.run(None, {"photos": with_alpha(tiles)})[0])
+
+
+def with_alpha(photos: Bytes) -> Bytes:
+    """The int8 graph takes RGBA, and ignores A: the fast kernels want their channels in fours."""
+    rows = cv2.cvtColor(photos.reshape(-1, *photos.shape[2:]), cv2.COLOR_RGB2RGBA)
+    return np.asarray(rows, np.uint8).reshape(*photos.shape[:3], 4)
+
+
+def load_engine(model: Model, precision: Precision) -> Engine:
+    if model.quantized and precision == "fastest" and not _has_gpu():
+        return OnnxEngine(model.quantized)
+    from headcount.counting.inference import TorchEngine
+
+    return TorchEngine(model, precision)
+
+
+def _has_gpu() -> bool:
+    """Importing torch takes longer than counting fifty photos, so it is asked only if there is a driver."""
+    if not shutil.which("nvidia-smi"):
+        return False
+    from headcount.hardware import best_device
+
+    return best_device().type == "cuda"

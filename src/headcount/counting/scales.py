@@ -1,0 +1,93 @@
+"""Counting each head at the scale that suits it, so that there is no scale to set.
+
+The network knows heads from about 3 to 40 px wide. It looks at the photo, at half its size, at a
+quarter, and so on. A region belongs to the coarsest of these in which its heads are still large.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from headcount.counting.peaks import find_peaks
+from headcount.data.arrays import CELL, Bools, Bytes, Floats, boxes_around, cells_of, paint_boxes
+
+_COARSEST_SIDE = 128
+_SURE_SCORE = 0.4
+_NEIGHBOURHOOD = 3  # In cells: widths are averaged, so that a crowd changes scale along one line.
+_VISIBLE_WIDTH = 3.5
+_LARGE_FOR_DENSITY = 10
+_LARGE_FOR_POINTS = 14  # Small neighbours merge at a coarse scale, which costs points but not density.
+# In head widths, from a head's centre.
+_HEAD = np.array([-0.8, -0.8, 0.8, 1.5], np.float32)
+_SURROUNDINGS = np.array([-3.5, -2.25, 3.5, 4.75], np.float32)
+
+
+def pyramid(photo: Bytes) -> list[Bytes]:
+    levels = [photo]
+    while max(levels[-1].shape[:2]) > _COARSEST_SIDE and min(levels[-1].shape[:2]) >= 8 * CELL:
+        levels.append(np.asarray(cv2.resize(levels[-1], None, None, 0.5, 0.5, cv2.INTER_AREA)))
+    return levels
+
+
+def merge_levels(levels: Sequence[Floats], separation: float) -> tuple[Floats, Floats]:
+    """From an engine's maps of a pyramid: the density, and (N, 5) rows of x, y, width, height and score."""
+    heads = [_heads(maps, separation) for maps in levels]
+    owned = [np.ones((*levels[0].shape[1:], 2), bool)]
+    finer = np.zeros((0, 5), np.float32)
+    for level in range(1, len(levels)):
+        finer = _scaled(np.vstack([finer, heads[level - 1]]), 0.5)
+        owned.append(_claim(levels[level], heads[level], finer))
+
+    density, taken = np.zeros((1, 1), np.float32), np.zeros((1, 1, 2), np.uint8)
+    found = []
+    for level in reversed(range(len(levels))):
+        seen = levels[level][0]
+        density, taken = _doubled(density / 4, seen.shape), _doubled(taken, seen.shape)
+        own = owned[level] & (taken == 0)
+        taken |= own
+        density += seen * own[..., 0]
+        found.append(_scaled(heads[level][own[..., 1][cells_of(heads[level][:, :2], seen.shape)]], 2**level))
+    return density, np.vstack(found)
+
+
+def _heads(maps: Floats, separation: float) -> Floats:
+    density, centres, *log_sizes = maps
+    points = find_peaks(centres, reach=separation * np.exp(log_sizes[0]))
+    cells = cells_of(points, density.shape)
+    heads = np.column_stack([points, *(np.exp(log_size[cells]) for log_size in log_sizes), centres[cells]])
+    return np.asarray(heads[density[cells] > 0], np.float32)
+
+
+def _claim(maps: Floats, heads: Floats, finer: Floats) -> Bools:
+    """(H, W, 2): the regions in which this scale suits the density, and the points."""
+    density, _, log_widths, _ = maps
+    heads = heads[heads[:, 4] > _SURE_SCORE]
+    total, weight = (
+        cv2.GaussianBlur(part, (0, 0), _NEIGHBOURHOOD)[cells_of(heads[:, :2], density.shape)]
+        for part in (density * log_widths, density)
+    )
+
+    def around(chosen: Bools, extent: Floats) -> Bools:
+        return paint_boxes(density.shape, np.tile(heads[chosen, :2], 2) + heads[chosen, 2:3] * extent)
+
+    def near(others: Floats) -> Bools:
+        return paint_boxes(
+            density.shape, boxes_around(others[:, :2], np.maximum(2 * others[:, 2:3], 2 * CELL))
+        )
+
+    large, larger = (total > np.log(width) * weight for width in (_LARGE_FOR_DENSITY, _LARGE_FOR_POINTS))
+    # The far crowd behind somebody close is too small to show at this scale, and must not be lost.
+    invisible = finer[(finer[:, 4] > _SURE_SCORE) & (finer[:, 2] < _VISIBLE_WIDTH)]
+    for_density = around(large, _SURROUNDINGS) & ~near(invisible) | around(large, _HEAD)
+    return np.dstack([for_density & ~near(heads[~large]), around(larger, _HEAD) & ~near(heads[~larger])])
+
+
+def _scaled(heads: Floats, factor: float) -> Floats:
+    return heads * np.array([factor] * 4 + [1], np.float32)
+
+
+def _doubled(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    doubled = cv2.resize(cells, None, None, 2, 2, cv2.INTER_NEAREST)[: shape[0], : shape[1]]
+    missing = shape[0] - len(doubled), shape[1] - doubled.shape[1]
+    return np.asarray(cv2.copyMakeBorder(doubled, 0, missing[0], 0, missing[1], cv2.BORDER_CONSTANT))
