@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
@@ -71,3 +72,16 @@ def people_at(boxes, score=0.99):
 def labels_of(people, height, width, uncertain=False):
     shape = map_shape(height, width)
     return Labels(people, np.full(shape, uncertain), np.zeros(shape, bool))
+
+
+def write_video(path, frames, rate=10, rotation=0, options=None, codec="libx264"):
+    """`rotation` is the turn, anticlockwise, that a player must give the frames."""
+    with av.open(str(path), "w", container_options=options) as container:
+        stream = container.add_stream(codec, rate, {"crf": "12", "preset": "ultrafast", "g": "5"})
+        stream.height, stream.width = frames[0].shape[:2]
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24")))
+        container.mux(stream.encode())
+    return path

@@ -6,18 +6,19 @@ from typing import TYPE_CHECKING, Any
 from headcount.errors import HeadcountError
 
 if TYPE_CHECKING:
-    from headcount.api import Counter, Crowd
+    from headcount.api import Counter, Crowd, Reading
 
-__all__ = ["Counter", "Crowd", "HeadcountError"]
-__version__ = "0.1.0"
+__all__ = ["Counter", "Crowd", "HeadcountError", "Reading"]
+__version__ = "0.2.0"
 
 # These libraries report usage unless told not to before their import.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:
-    """Import torch on first use, so that `headcount --help` does not wait for it."""
+    """Import the API on first use, so that `headcount --help` does not wait for it."""
     if name not in __all__:
         raise AttributeError(f"module 'headcount' has no attribute '{name}'")
     from headcount import api

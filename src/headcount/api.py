@@ -1,6 +1,8 @@
 """The Python API."""
 
+import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -8,22 +10,31 @@ import numpy as np
 from PIL import Image
 
 from headcount.counting.counter import Crowd, PixelCounter
+from headcount.counting.readings import Reading, read_crowds, read_zones
 from headcount.data.arrays import Bytes
+from headcount.data.feed import OnUnreadable, feed
 from headcount.data.photos import read_photo, upright_rgb
+from headcount.data.sources import find_sources
 from headcount.data.store import split_location
 from headcount.errors import HeadcountError
 from headcount.steps.models import load_model
 from headcount.steps.workspace import Workspace
 
-__all__ = ["Counter", "Crowd"]
+__all__ = ["Counter", "Crowd", "Reading"]
+
+
+def _raise(error: HeadcountError) -> None:
+    raise error
 
 
 class Counter(PixelCounter):
     """A trained model. Call it with a photo to get a `Crowd`."""
 
     @classmethod
-    def load(cls, ref: str | os.PathLike[str], home: str | os.PathLike[str] | None = None) -> Self:
-        """Load a model folder, local or on S3, or an MLflow URI such as `models:/headcount@champion`.
+    def load(
+        cls, ref: str | os.PathLike[str] = "starter", home: str | os.PathLike[str] | None = None
+    ) -> Self:
+        """Load the starter, a local or S3 model folder, or a URI such as `models:/headcount@champion`.
 
         `home` holds the local registry; it defaults to `HEADCOUNT_HOME`, then `~/.headcount`.
         """
@@ -45,3 +56,20 @@ class Counter(PixelCounter):
         if isinstance(photo, Image.Image):
             return self.count_pixels(upright_rgb(photo))
         return self.count_pixels(read_photo(*split_location(os.fspath(photo))))
+
+    def scan(
+        self,
+        *inputs: str | os.PathLike[str],
+        fps: float = 1,
+        duration: float = math.inf,
+        zones: str | os.PathLike[str] | None = None,
+        on_unreadable: OnUnreadable = _raise,
+    ) -> Iterator[Reading]:
+        """Count photos, videos, folders, `s3://` prefixes and RTSP streams, yielding results as they come.
+
+        Video is sampled at `fps`, for up to `duration` seconds. `zones` is a YAML or JSON file.
+        An unreadable input raises, unless `on_unreadable` is given to receive the error instead.
+        """
+        sources = find_sources(os.fspath(location) for location in inputs)
+        batches = feed(sources, self.engine.batch, fps, duration, on_unreadable)
+        return read_crowds(self, batches, read_zones(Path(zones) if zones else None))

@@ -1,13 +1,15 @@
 """The `headcount` command. Commands import what they need when they run, so that help is instant."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from headcount import __version__
-from headcount.cli import cluster, count, evaluate, label, registry, run
+from headcount.cli import cluster, count, evaluate, export, forget, label, registry, run
+from headcount.data.addresses import without_password
 from headcount.errors import HeadcountError
 from headcount.progress import console, show_logs
 
@@ -17,6 +19,8 @@ for command in (
     label.label,
     count.count,
     evaluate.evaluate,
+    export.export,
+    forget.forget,
     registry.promote,
     registry.serve,
     cluster.upload,
@@ -49,5 +53,8 @@ def main() -> None:
         problem, status = f"{error.format_message().rstrip('.')}; see --help", 2
     except (HeadcountError, OSError) as error:
         problem, status = str(error), 1
+    for argument in sys.argv[1:]:  # Any message may quote what was typed.
+        for typed in (argument, os.path.normpath(argument)):
+            problem = problem.replace(typed, without_password(typed))
     console.print(f"error: {problem}", style="red")
     sys.exit(status)

@@ -1,11 +1,12 @@
 """`headcount count`"""
 
-import csv
-import json
-import os
+import math
+import signal
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -13,83 +14,84 @@ from headcount.cli import options
 from headcount.errors import HeadcountError, UnreadablePhotoError
 from headcount.progress import log, track
 
-if TYPE_CHECKING:
-    from headcount.counting.counter import Crowd
-
 
 def count(
     inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Photos, folders or s3:// prefixes.")
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="Photos, videos, folders, s3:// prefixes or rtsp:// streams."
+        ),
     ],
     model: options.ModelRef = None,
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
-    overlay: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Also draw each photo's heads here.")
+    zones: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="YAML or JSON polygons, each with its own count.")
     ] = None,
+    fps: Annotated[float, typer.Option(help="Frames to count in each second of video.")] = 1,
+    duration: Annotated[
+        float, typer.Option(show_default=False, help="Stop each video or stream after this many seconds.")
+    ] = math.inf,
+    overlay: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Also draw each photo and video here.")
+    ] = None,
+    draw: Annotated[
+        str, typer.Option(help="What overlays show: any of boxes,points,heat, or none.")
+    ] = "boxes",
+    blur: Annotated[bool, typer.Option("--blur", help="Blur the heads in overlays.")] = False,
+    report: options.Report = None,
+    samples: options.Samples = 4,
     home: options.Home = None,
 ) -> None:
-    """Count and locate the heads in photos."""
+    """Count and locate the heads in photos, video and streams."""
     if as_json and as_csv:
         raise HeadcountError("--json and --csv exclude each other; choose one")
 
-    from headcount.data.photos import OVERLAY_SUFFIX, encode_jpeg, find_photos, read_photo
+    from headcount.cli import printers
+    from headcount.counting.readings import Reading, read_crowds, read_zones
+    from headcount.data.feed import feed
+    from headcount.data.sources import find_sources
     from headcount.data.store import open_store
+    from headcount.evaluation.overlay_files import OverlayFiles
+    from headcount.evaluation.overlays import parse_layers
 
-    photos = []
-    for location in inputs:
-        store, names = find_photos(location)
-        is_file = store.uri() != open_store(location).uri()
-        photos += [(store, name, location if is_file else os.path.join(location, name)) for name in names]
+    layers, sources, areas = parse_layers(draw), find_sources(inputs), read_zones(zones)
     counter = options.load_counter(model, home)
+    skipped: list[str] = []
 
-    from headcount.evaluation.overlays import draw_crowd
+    def skip(error: UnreadablePhotoError) -> None:
+        log.warning("Skipped: %s", error)
+        skipped.append(str(error))
 
-    report = _csv_writer() if as_csv else _print_json if as_json else _print_line
-    overlays = open_store(overlay) if overlay else None
-    taken: set[str] = set()
-    unreadable = 0
     # On a terminal, the results themselves show the progress.
-    for store, name, source in photos if sys.stdout.isatty() else track(photos, "Counting"):
-        try:
-            pixels = read_photo(store, name)
-        except UnreadablePhotoError as error:
-            log.warning("Skipped: %s", error)
-            unreadable += 1
-            continue
-        crowd = counter.count_pixels(pixels)
-        report(source, crowd)
-        if overlays:
-            overlays.write(_unused(name, taken) + OVERLAY_SUFFIX, encode_jpeg(draw_crowd(pixels, crowd)))
-    if unreadable:
-        raise HeadcountError(f"{unreadable} of {len(photos)} photos could not be read; the rest were counted")
+    queue = sources if sys.stdout.isatty() else track(sources, "Counting")
+    batches = feed(queue, counter.engine.batch, fps, duration, skip)
+    outputs: list[Callable[[Reading], None]] = []
+    # A stream ends only when it is stopped, so overlays and the report are finished even then.
+    with ExitStack() as ending:
+        ending.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
+        if report:
+            from headcount.evaluation.reports.footage import FootageReport
 
-
-def _print_line(source: str, crowd: "Crowd") -> None:
-    typer.echo(f"{crowd.count:8.1f}  {source}")
-
-
-def _print_json(source: str, crowd: "Crowd") -> None:
-    typer.echo(json.dumps({"source": source, **crowd.to_json()}))
-
-
-def _csv_writer() -> Callable[[str, "Crowd"], None]:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["source", "count"])
-
-    def write(source: str, crowd: "Crowd") -> None:
-        # A spreadsheet would run such a name as a formula. With ./ it is still the same file.
-        writer.writerow([f"./{source}" if source[0] in "=+-@\t\r\n " else source, f"{crowd.count:.2f}"])
-        sys.stdout.flush()
-
-    return write
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    """Photos from different inputs can share a name, and some file systems ignore case."""
-    candidate, number = name, 1
-    while candidate.casefold() in taken:
-        number += 1
-        candidate = f"{name}-{number}"
-    taken.add(candidate.casefold())
-    return candidate
+            save, page = options.output_file(report, ".html"), FootageReport(model or "starter", samples)
+            ending.callback(lambda: save(page.html(skipped)))
+            outputs.append(page.add)
+        if overlay:
+            outputs.append(
+                ending.enter_context(closing(OverlayFiles(open_store(overlay), layers, blur, fps))).add
+            )
+        if as_csv:
+            outputs.append(
+                printers.CsvPrinter({each.kind for each in sources}, [zone.name for zone in areas])
+            )
+        else:
+            outputs.append(printers.print_json if as_json else printers.print_line)
+        for reading in read_crowds(counter, ending.enter_context(closing(batches)), areas):
+            for output in outputs:
+                output(reading)
+    if skipped:
+        raise HeadcountError(
+            f"{len(skipped)} of {len(sources)} inputs could not be read; the rest were counted"
+        )

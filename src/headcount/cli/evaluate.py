@@ -29,15 +29,24 @@ def evaluate(
     model: options.ModelRef = None,
     fold: options.Fold = None,
     as_json: options.Json = False,
+    report: options.Report = None,
+    samples: options.Samples = 4,
     home: options.Home = None,
 ) -> None:
     """Score a model on annotated photos, overall and by density band."""
     counter = options.load_counter(model, home)
+    save = options.output_file(report, ".html") if report else None
 
     from headcount.cli.tables import print_table
     from headcount.evaluation.scoring import score_dataset
 
     scores = score_dataset(counter, dataset, fold)
+    if save:
+        from headcount.evaluation.reports.page import render
+        from headcount.evaluation.reports.scores import study_errors
+
+        errors = study_errors(counter, dataset, fold, scores, samples)
+        save(render("evaluation.html", model=model or "starter", scores=scores, errors=errors))
     if as_json:
         typer.echo(json.dumps(scores))
         return

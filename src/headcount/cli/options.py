@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from headcount.errors import HeadcountError
+from headcount.progress import log
 
 if TYPE_CHECKING:
     from headcount.api import Counter
@@ -24,10 +27,12 @@ Fold = Annotated[
     int | None, typer.Option(min=1, max=5, help="Score this fifth of the photos, and train on the rest.")
 ]
 Name = Annotated[str, typer.Option(help="The model's name in the registry.")]
-Init = Annotated[str, typer.Option(help="Starting weights: imagenet, or a model's REF.")]
+Init = Annotated[str, typer.Option(help="Starting weights: imagenet, starter, or a model's REF.")]
 ModelRef = Annotated[
     str | None,
-    typer.Option(metavar="REF", help="A model folder, or a URI such as models:/headcount@champion."),
+    typer.Option(
+        metavar="REF", help="A model folder, or such as models:/headcount@champion; by default, starter."
+    ),
 ]
 Home = Annotated[
     Path | None,
@@ -35,6 +40,11 @@ Home = Annotated[
         help="Holds artifacts and the local registry; by default HEADCOUNT_HOME, then ~/.headcount."
     ),
 ]
+Report = Annotated[str | None, typer.Option(metavar="FILE", help="Also write an HTML report.")]
+Samples = Annotated[
+    int, typer.Option(min=0, max=20, help="Pictures in the report, with heads blurred; 0 leaves them out.")
+]
+Yes = Annotated[bool, typer.Option("--yes", help="Confirm without being asked.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -50,8 +60,19 @@ def read_overrides(file: Path | None, **options: int | None) -> dict[str, Any]:
 
 
 def load_counter(ref: str | None, home: Path | None) -> "Counter":
-    if not ref:
-        raise HeadcountError("--model is required; train one with `headcount run IMAGES`")
     from headcount.api import Counter
 
-    return Counter.load(ref, home)
+    if ref is None:
+        log.info("Using the starter model, which is for research use; pass --model to use your own")
+    return Counter.load("starter" if ref is None else ref, home)
+
+
+def output_file(location: str, suffix: str) -> Callable[[bytes], None]:
+    """A function that writes the file. Whatever would stop it fails now, before the work."""
+    from headcount.data.store import split_location
+
+    folder, name = split_location(location)
+    if not name or Path(location).is_dir() or (not name.lower().endswith(suffix) and folder.exists(name)):
+        raise HeadcountError(f"{location} would be overwritten; give a name that ends in {suffix}")
+    folder.create()
+    return partial(folder.write, name)

@@ -20,7 +20,7 @@ def promote(
     force: Annotated[
         bool, typer.Option("--force", help="Promote a worse model or an earlier stage.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm without being asked.")] = False,
+    yes: options.Yes = False,
     rollback: Annotated[bool, typer.Option("--rollback", help="Go back to the champion before.")] = False,
     reason: Annotated[str, typer.Option(help="Recorded with the change.")] = "",
     home: options.Home = None,

@@ -41,12 +41,14 @@ def run(
     fold: options.Fold = None,
     name: options.Name = "headcount",
     home: options.Home = None,
+    report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a counter on unlabelled photos. Run it again to continue after a stop."""
     from headcount.config import build_config
 
     settings = build_config(preset, options.read_overrides(config, stages=stages, seed=seed))
+    save = options.output_file(report, ".html") if report else None
 
     from headcount.steps.prepare import Request, prepare
     from headcount.steps.workspace import Workspace
@@ -58,6 +60,10 @@ def run(
 
     registry = workspace.registry()
     results = [run_stage(job, stage, registry) for stage in range(1, settings.stages + 1)]
+    if save:
+        from headcount.steps.report import run_report
+
+        save(run_report(job, [result.report for result in results], results[-1].registration))
     (_print_json if as_json else _print_summary)(job, results)
 
 

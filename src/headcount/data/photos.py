@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from headcount.data.arrays import Bytes
@@ -30,7 +30,8 @@ SUFFIXES = {
     ".avif",
 }
 OVERLAY_SUFFIX = ".overlay.jpg"
-"""Ends the name of every picture that we write, so that none is mistaken for a photo or replaces one."""
+VIDEO_OVERLAY_SUFFIX = ".overlay.mp4"
+"""One of these ends the name of all that we draw, so that none is taken for an input or replaces one."""
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 
 register_heif_opener()
@@ -47,26 +48,33 @@ def is_hidden(name: str) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in name.split("/"))
 
 
-def photo_names(names: Iterable[str]) -> list[str]:
-    photos = (name for name in names if PurePosixPath(name).suffix.lower() in SUFFIXES)
+def suffix_of(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def photo_names(names: Iterable[str], suffixes: set[str] = SUFFIXES) -> list[str]:
+    inputs = (name for name in names if not name.endswith((OVERLAY_SUFFIX, VIDEO_OVERLAY_SUFFIX)))
     return sorted(
-        (name for name in photos if not is_hidden(name) and not name.endswith(OVERLAY_SUFFIX)),
-        key=natural_order,
+        (name for name in inputs if suffix_of(name) in suffixes and not is_hidden(name)), key=natural_order
     )
 
 
 def find_photos(location: str) -> tuple[Store, list[str]]:
-    """The photos under a folder or S3 prefix, in natural order; or the one file that it names."""
+    return find_files(location, SUFFIXES, "photos")
+
+
+def find_files(location: str, suffixes: set[str], kind: str) -> tuple[Store, list[str]]:
+    """The files under a folder or S3 prefix, in natural order; or the one file that it names."""
     if not location:
         raise HeadcountError("the photos' address is empty; give a folder or an s3:// prefix")
     store = open_store(location)
-    if names := photo_names(store.names()):
+    if names := photo_names(store.names(), suffixes):
         return store, names
     parent, name = split_location(location)
     if name and parent.exists(name):
         return parent, [name]
     raise HeadcountError(
-        f"no photos at {location}; check the path, and that it holds JPEG, PNG, WebP, TIFF or HEIC files"
+        f"no {kind} at {location}; check the path, and that it holds JPEG, PNG, WebP, TIFF or HEIC files"
     )
 
 
@@ -108,7 +116,9 @@ def decode_photo(data: bytes, source: str) -> Bytes:
 
 
 def upright_rgb(image: Image.Image) -> Bytes:
-    image = ImageOps.exif_transpose(image)
+    image.load()
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Or it would make a copy for nothing.
+        image = ImageOps.exif_transpose(image)
     if image.mode in ("I", "F"):
         raise ValueError("32-bit pixels have no agreed range; save it with 8 or 16 bits")
     if image.mode.startswith("I;16"):  # Pillow's conversion clips these to white.

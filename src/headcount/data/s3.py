@@ -2,8 +2,11 @@
 
 import io
 import os
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
@@ -64,6 +67,19 @@ class S3Store:
     def write(self, name: str, data: bytes) -> None:
         key = self._prefix + name
         self._call(lambda: self._client.put_object(self._bucket, key, io.BytesIO(data), len(data)), name)
+
+    @contextmanager
+    def local_file(self, name: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "file").with_suffix(Path(name).suffix)
+            self._call(lambda: self._client.fget_object(self._bucket, self._prefix + name, str(path)), name)
+            yield path
+
+    @contextmanager
+    def draft(self, name: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield (path := Path(scratch, "file"))
+            self._call(lambda: self._client.fput_object(self._bucket, self._prefix + name, str(path)), name)
 
     def exists(self, name: str) -> bool:
         try:

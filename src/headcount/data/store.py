@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +17,12 @@ class Store(Protocol):
 
     def write(self, name: str, data: bytes) -> None:
         """Readers see the old content or the new, never a part."""
+
+    def local_file(self, name: str) -> AbstractContextManager[Path]:
+        """A path to read, for a file that may not fit in memory."""
+
+    def draft(self, name: str) -> AbstractContextManager[Path]:
+        """A path to write, whose content becomes the file if all goes well."""
 
     def create(self) -> None:
         """Make the folder or bucket, if it is not there."""
@@ -61,13 +68,20 @@ class LocalStore:
         return (self._root / name).read_bytes()
 
     def write(self, name: str, data: bytes) -> None:
+        with self.draft(name) as path:
+            path.write_bytes(data)
+
+    def local_file(self, name: str) -> AbstractContextManager[Path]:
+        return nullcontext(self._root / name)
+
+    @contextmanager
+    def draft(self, name: str) -> Iterator[Path]:
         path = self._root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
+            yield partial
+            with partial.open("r+b") as file:
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:

@@ -1,15 +1,25 @@
 """Labels and predictions drawn over their photo."""
 
+from collections.abc import Collection
+
 import cv2
 import numpy as np
 
 from headcount.counting.counter import Crowd
+from headcount.counting.readings import Reading
 from headcount.data.arrays import CELL, Bytes, Floats, box_centres, box_sizes, boxes_around, resize
 from headcount.data.labels import ANNOTATED, Labels
+from headcount.errors import HeadcountError
+
+Colour = tuple[int, int, int]
 
 _STAGE_COLOURS = {ANNOTATED: (255, 255, 255), 1: (0, 230, 118), 2: (0, 176, 255), 3: (255, 234, 0)}
-_UNCERTAIN_COLOUR = (255, 23, 68)
+_ALARM_COLOUR = (255, 23, 68)
+_ZONE_COLOUR = (0, 229, 255)
 _HEAD_COLOUR = (255, 234, 0)
+_LAYERS = ("boxes", "points", "heat")
+_HEAT_CELLS = 256
+_HOTTEST = 0.1  # People in one such cell.
 
 
 def draw_labels(photo: Bytes, labels: Labels) -> Bytes:
@@ -17,7 +27,7 @@ def draw_labels(photo: Bytes, labels: Labels) -> Bytes:
     height, width = photo.shape[:2]
     uncertain = (labels.uncertain & ~labels.confirmed).repeat(CELL, axis=0).repeat(CELL, axis=1)
     tint = photo.copy()
-    tint[uncertain[:height, :width]] = _UNCERTAIN_COLOUR
+    tint[uncertain[:height, :width]] = _ALARM_COLOUR
     people = labels.people
     for box, mask, stage in zip(_whole_pixels(people.boxes, photo), people.masks, people.stages, strict=True):
         area = tint[box[1] : box[3], box[0] : box[2]]
@@ -29,15 +39,38 @@ def draw_labels(photo: Bytes, labels: Labels) -> Bytes:
     return canvas
 
 
-def draw_crowd(photo: Bytes, crowd: Crowd) -> Bytes:
-    """A box around each head, and the count in a corner."""
-    canvas = photo.copy()
-    _draw_boxes(canvas, crowd.boxes, _HEAD_COLOUR)
-    text, scale = f"{crowd.count:.0f}", max(max(photo.shape) / 900, 0.5)
-    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, scale, 2)
-    cv2.rectangle(canvas, (0, 0), (width + 16, height + 16), (0, 0, 0), cv2.FILLED)
-    cv2.putText(canvas, text, (8, height + 8), cv2.FONT_HERSHEY_SIMPLEX, scale, _HEAD_COLOUR, 2, cv2.LINE_AA)
+def parse_layers(text: str) -> set[str]:
+    layers = set(text.lower().replace(",", " ").split()) - {"none"}
+    if unknown := layers - set(_LAYERS):
+        raise HeadcountError(f"cannot draw '{min(unknown)}'; choose from {', '.join(_LAYERS)}, or none")
+    return layers
+
+
+def draw_reading(reading: Reading, layers: Collection[str], blur: bool) -> Bytes:
+    pixels, crowd = reading.frame.pixels, reading.crowd
+    canvas = draw_crowd(blur_heads(pixels, crowd.boxes) if blur else pixels, crowd, layers)
+    for each in reading.zones:
+        colour = _ALARM_COLOUR if each.flagged else _ZONE_COLOUR
+        corners = np.clip(each.zone.polygon, -(2**20), 2**20).round().astype(np.int32)
+        cv2.polylines(canvas, [corners], True, colour, 2 * _thickness(canvas), cv2.LINE_AA)
+        _write(canvas, f"{each.zone.name}: {each.count:.0f}", corners.mean(axis=0), colour)
     return canvas
+
+
+def draw_crowd(photo: Bytes, crowd: Crowd, layers: Collection[str] = ("boxes",)) -> Bytes:
+    """The chosen layers, and the count in a corner."""
+    canvas = _with_heat(photo, crowd.density) if "heat" in layers else photo.copy()
+    if "boxes" in layers:
+        _draw_boxes(canvas, crowd.boxes, _HEAD_COLOUR)
+    if "points" in layers:
+        draw_points(canvas, crowd.points, _ALARM_COLOUR)
+    _write(canvas, f"{crowd.count:.0f}", np.zeros(2), _HEAD_COLOUR)
+    return canvas
+
+
+def draw_points(canvas: Bytes, points: Floats, colour: Colour) -> None:
+    for point in points.astype(int).tolist():
+        cv2.circle(canvas, point, 2 * _thickness(canvas), colour, cv2.FILLED, cv2.LINE_AA)
 
 
 def blur_heads(photo: Bytes, heads: Floats) -> Bytes:
@@ -53,6 +86,39 @@ def _whole_pixels(boxes: Floats, photo: Bytes) -> list[list[int]]:
     return corners
 
 
-def _draw_boxes(canvas: Bytes, boxes: Floats, colour: tuple[int, int, int]) -> None:
+def _draw_boxes(canvas: Bytes, boxes: Floats, colour: Colour) -> None:
     for x0, y0, x1, y1 in _whole_pixels(boxes, canvas):
-        cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, 1 + max(canvas.shape) // 2000)
+        cv2.rectangle(canvas, (x0, y0), (x1, y1), colour, _thickness(canvas))
+
+
+def _thickness(canvas: Bytes) -> int:
+    return 1 + int(max(canvas.shape)) // 1500
+
+
+def _write(canvas: Bytes, text: str, centre: np.ndarray, colour: Colour) -> None:
+    """Text on a black plate, moved into the picture if need be."""
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, max(max(canvas.shape) / 1200, 0.5)
+    plate = np.add(cv2.getTextSize(text, font, scale, 2)[0], 16)
+    x, y = corner = np.minimum(centre - plate / 2, canvas.shape[1::-1] - plate).clip(0).astype(int).tolist()
+    cv2.rectangle(canvas, corner, (corner + plate).tolist(), (0, 0, 0), cv2.FILLED)
+    cv2.putText(canvas, text, (x + 8, y + int(plate[1]) - 8), font, scale, colour, 2, cv2.LINE_AA)
+
+
+def _with_heat(photo: Bytes, density: Floats) -> Bytes:
+    """The scale depends on the photo's size alone, so that the frames of a video compare."""
+    share = min(_HEAT_CELLS / max(density.shape), 1)
+    coarse = cv2.resize(
+        density,
+        np.ceil(np.multiply(density.shape[::-1], share)).astype(int).tolist(),
+        None,
+        0,
+        0,
+        cv2.INTER_AREA,
+    )
+    heat = np.sqrt(cv2.GaussianBlur(coarse / share**2, (0, 0), 2) / _HOTTEST).clip(0, 1)[..., None]
+    colours = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_TURBO)[..., ::-1]
+    opacity = np.minimum(3 * heat, 0.65).repeat(3, axis=2)
+    size = photo.shape[1::-1]
+    canvas = cv2.resize((255 * (1 - opacity)).astype(np.uint8), size)
+    cv2.multiply(photo, canvas, canvas, 1 / 255)
+    return np.asarray(cv2.add(canvas, cv2.resize((colours * opacity).astype(np.uint8), size), canvas))

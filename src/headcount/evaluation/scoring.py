@@ -19,14 +19,14 @@ def check_dataset(location: str, fold: int | None) -> str:
 
 
 def score_dataset(counter: PixelCounter, location: str, fold: int | None = None) -> dict[str, Any]:
-    """The metrics, with the reason for each photo or annotation that was not scored under `skipped`."""
+    """The metrics, each count under `photos`, and under `skipped` why any file was not scored."""
     dataset = read_dataset(location, fold=fold)
     skipped = [f"{photo} has no annotation" for photo in dataset.photos if photo not in dataset.annotations]
     skipped += [f"the annotation of {orphan} has no photo" for orphan in dataset.orphans]
-    scores = []
+    scores = {}
     for name, truth in track(list(dataset.annotations.items()), "Scoring"):
         try:
-            scores.append(_score(counter.count_pixels(read_photo(dataset.store, name)), truth))
+            scores[name] = _score(counter.count_pixels(read_photo(dataset.store, name)), truth)
         except UnreadablePhotoError as error:
             skipped.append(str(error))
     for reason in skipped:
@@ -35,7 +35,12 @@ def score_dataset(counter: PixelCounter, location: str, fold: int | None = None)
         raise HeadcountError(f"none of the annotated photos at {location} can be read; copy them again")
     # With counts alone, these two are null, so that a reader of the JSON finds every promised key.
     absent = {"f1_sigma4": None, "f1_sigma8": None}
-    return absent | summarize(scores) | {"dataset": dataset.store.uri(), "skipped": skipped}
+    photos = [
+        {"name": name, "true": score.true_count, "count": round(score.count, 2)}
+        for name, score in scores.items()
+    ]
+    details = {"dataset": dataset.store.uri(), "photos": photos, "skipped": skipped}
+    return absent | summarize(list(scores.values())) | details
 
 
 def _score(crowd: Crowd, truth: Annotation) -> PhotoScore:

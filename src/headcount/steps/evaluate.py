@@ -6,10 +6,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from headcount.counting.counter import PixelCounter
-from headcount.data.arrays import Bytes, rescale
-from headcount.data.photos import encode_jpeg
 from headcount.evaluation.checks import label_free_checks
 from headcount.evaluation.overlays import blur_heads, draw_crowd, draw_labels
+from headcount.evaluation.reports.page import thumbnail
 from headcount.evaluation.scoring import score_dataset
 from headcount.steps.job import Job
 from headcount.steps.models import read_model
@@ -50,7 +49,8 @@ def evaluate(job: Job, stage: int) -> StageReport:
         pixels, labels = job.read_photo(photo), job.read_labels("heads", stage, photo)
         crowd = counter.count_pixels(pixels)
         pixels = blur_heads(pixels, np.vstack([labels.people.heads, crowd.boxes]))
-        samples[photo.name] = _thumbnail(np.hstack([draw_labels(pixels, labels), draw_crowd(pixels, crowd)]))
+        pair = np.hstack([draw_labels(pixels, labels), draw_crowd(pixels, crowd)])
+        samples[photo.name] = thumbnail(pair, _SAMPLE_WIDTH)
     return StageReport(
         stage=stage,
         model=folder.uri(),
@@ -60,7 +60,3 @@ def evaluate(job: Job, stage: int) -> StageReport:
         evaluation=score_dataset(counter, job.evaluation, job.fold) if job.evaluation else None,
         samples=samples,
     )
-
-
-def _thumbnail(picture: Bytes) -> bytes:
-    return encode_jpeg(rescale(picture, min(_SAMPLE_WIDTH / picture.shape[1], 1)))

@@ -24,7 +24,7 @@ class Form(BaseModel):
     stages: int = Field(3, ge=1, le=3, description="Stages of the loop, 1 to 3.")
     limit: int = Field(0, ge=0, description="Use only the first N photos; 0 uses all.")
     init: str = Field(
-        "imagenet", description="Starting weights: imagenet, or such as models:/headcount@champion."
+        "imagenet", description="Starting weights: imagenet, starter, or such as models:/headcount@champion."
     )
     supervised: bool = Field(False, description="Train on the annotations among the photos.")
     fold: int = Field(

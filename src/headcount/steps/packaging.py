@@ -1,5 +1,6 @@
 """A counter as an MLflow model: code and weights, with no pickle."""
 
+import shutil
 import tempfile
 import warnings
 from importlib.metadata import version
@@ -12,7 +13,7 @@ from mlflow.types.schema import Array, ColSpec, DataType, Schema
 import headcount
 from headcount.counting.model_files import Model
 from headcount.data.store import LocalStore
-from headcount.steps.models import write_model
+from headcount.steps.models import STARTER_FOLDER, write_model
 from headcount.steps.registry import COUNTER_FOLDER
 
 _ENTRY_POINT = Path(__file__).with_name("mlflow_model.py")
@@ -20,6 +21,7 @@ _ENTRY_POINT = Path(__file__).with_name("mlflow_model.py")
 _REQUIREMENTS = (
     "mlflow",
     "numpy",
+    "onnxruntime",
     "opencv-python-headless",
     "pillow",
     "pillow-heif",
@@ -61,12 +63,16 @@ def _save(
 ) -> None:
     # An input example would be somebody's photo.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
-    mlflow.pyfunc.save_model(
-        str(path),
-        python_model=str(_ENTRY_POINT),
-        artifacts=artifacts,
-        model_config=model_config,
-        code_paths=[str(Path(headcount.__file__).parent)],
-        signature=_SIGNATURE,
-        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in _REQUIREMENTS],
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        # Not the starter's weights: a user's model must not come with their terms.
+        left_out = shutil.ignore_patterns(STARTER_FOLDER.name, "__pycache__")
+        code = shutil.copytree(Path(headcount.__file__).parent, Path(scratch, "headcount"), ignore=left_out)
+        mlflow.pyfunc.save_model(
+            str(path),
+            python_model=str(_ENTRY_POINT),
+            artifacts=artifacts,
+            model_config=model_config,
+            code_paths=[str(code)],
+            signature=_SIGNATURE,
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in _REQUIREMENTS],
+        )

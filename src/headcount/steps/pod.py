@@ -13,7 +13,6 @@ from typing import Any, Protocol
 
 from headcount.data.store import is_s3
 from headcount.errors import HeadcountError
-from headcount.evaluation.page import stage_page
 from headcount.hardware import best_device
 from headcount.progress import show_logs
 from headcount.steps.evaluate import StageReport
@@ -87,10 +86,11 @@ def write_report(report: StageReport, artifact: Artifact, metrics: Artifact) -> 
 
 def register_stage(job_artifact: Artifact, report_artifact: Artifact, page: Artifact) -> str:
     from headcount.steps.register import register
+    from headcount.steps.report import run_report
 
     report = StageReport.model_validate_json(Path(report_artifact.path).read_bytes())
-    registration = register(read_job(job_artifact), report, Workspace.locate().registry())
-    html = stage_page(report.stage, registration.uri, registration.run_link, report.figures(), report.samples)
-    Path(page.path).write_text(html, encoding="utf-8")
+    job = read_job(job_artifact)
+    registration = register(job, report, Workspace.locate().registry())
+    Path(page.path).write_bytes(run_report(job, [report], registration))
     page.metadata.update(model=registration.uri, mlflow_run=registration.run_link or registration.run_id)
     return registration.uri

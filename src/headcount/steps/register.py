@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from headcount.config import flatten
 from headcount.counting.model_files import Model
 from headcount.steps.evaluate import StageReport
-from headcount.steps.job import Job
+from headcount.steps.job import PHOTOS_FILE, Job
 from headcount.steps.models import read_model
 from headcount.steps.packaging import save_mlflow_model
-from headcount.steps.registry import CHALLENGER, FINAL_STAGE, Registry
+from headcount.steps.registry import CHALLENGER, FINAL_STAGE, MODEL_FOLDER, SAMPLES_FOLDER, Registry
 
 
 class Registration(BaseModel):
@@ -32,7 +32,7 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
     tags = {
         "stage": str(stage),
         "model_key": job.model_key(stage),
-        "parent_key": job.model_key(stage - 1),
+        "parent_key": job.model_key(job.parent_stage(stage)),
         "data_digest": job.data_digest,
         "photos": job.source,
         "init": job.init,
@@ -43,12 +43,12 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
         runs = client.search_runs([experiment], f"tags.model_key = '{tags['model_key']}'", max_results=1)
         run = runs[0] if runs else client.create_run(experiment, tags=tags, run_name=f"stage-{stage}")
         run_id = run.info.run_id
-        if run.info.status != "FINISHED":
-            _log_training(registry, run_id, model, report)
+        if run.info.status != "FINISHED" or not client.list_artifacts(run_id, MODEL_FOLDER):
+            _log_training(registry, run_id, job, model, report)
         now = int(time.time() * 1000)
         client.log_batch(run_id, [Metric(name, value, now, 0) for name, value in report.figures().items()])
         client.set_terminated(run_id)
-        version = _version(registry, job.name, run_id, f"{run.info.artifact_uri}/model", tags)
+        version = _version(registry, job.name, run_id, f"{run.info.artifact_uri}/{MODEL_FOLDER}", tags)
         # Promotion scores on the whole of this set, so a fold of it will not do.
         if job.evaluation and not job.fold:
             client.set_tag(run_id, "evaluation", job.evaluation)
@@ -63,7 +63,7 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
     )
 
 
-def _log_training(registry: Registry, run_id: str, model: Model, report: StageReport) -> None:
+def _log_training(registry: Registry, run_id: str, job: Job, model: Model, report: StageReport) -> None:
     now = int(time.time() * 1000)
     curves = [
         Metric(f"train/{name}", value, now, point["step"])
@@ -74,11 +74,13 @@ def _log_training(registry: Registry, run_id: str, model: Model, report: StageRe
     params = [Param(name, str(value)) for name, value in flatten(model.lineage["config"]).items()]
     registry.client.log_batch(run_id, curves, params)
     registry.client.log_dict(run_id, model.lineage["config"], "config.yaml")
+    registry.client.log_text(run_id, job.photo_list, PHOTOS_FILE)
+    digests = {photo.name: photo.digest for photo in job.photos}
     with tempfile.TemporaryDirectory() as scratch:
-        save_mlflow_model(model, Path(scratch, "model"))
-        Path(scratch, "samples").mkdir()
-        for number, picture in enumerate(report.samples.values(), start=1):
-            Path(scratch, "samples", f"sample-{number}.jpg").write_bytes(picture)
+        save_mlflow_model(model, Path(scratch, MODEL_FOLDER))
+        Path(scratch, SAMPLES_FOLDER).mkdir()
+        for name, picture in report.samples.items():
+            Path(scratch, SAMPLES_FOLDER, f"{digests[name]}.jpg").write_bytes(picture)
         registry.client.log_artifacts(run_id, scratch)
 
 

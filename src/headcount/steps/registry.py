@@ -5,15 +5,19 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import mlflow
 from mlflow import MlflowClient, MlflowException
+from mlflow.entities import Run, ViewType
 from mlflow.entities.model_registry import ModelVersion
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from sqlalchemy import URL
 
 from headcount.counting.model_files import Model
@@ -24,6 +28,8 @@ from headcount.steps.models import read_model
 CHALLENGER = "challenger"
 CHAMPION = "champion"
 FINAL_STAGE = 3
+MODEL_FOLDER = "model"
+SAMPLES_FOLDER = "samples"
 COUNTER_FOLDER = "counter"
 """The model's own files, among the artifacts of an MLflow model."""
 
@@ -88,6 +94,25 @@ class Registry:
         version = self.client.get_registered_model(name).aliases.get(alias)
         return self.client.get_model_version(name, version) if version else None
 
+    def runs(self) -> Iterator[Run]:
+        """Every run of ours, those in MLflow's waste bin included."""
+        for experiment in _every_page(partial(self.client.search_experiments, ViewType.ALL)):
+            yield from _every_page(
+                partial(
+                    self.client.search_runs, [experiment.experiment_id], "tags.model_key != ''", ViewType.ALL
+                )
+            )
+
+    def artifacts(self, run: Run) -> ArtifactRepository:
+        return get_artifact_repository(run.info.artifact_uri, tracking_uri=self._uri)
+
+    def read_text(self, run: Run, name: str) -> str | None:
+        files = self.artifacts(run)
+        if name not in (file.path for file in files.list_artifacts()):
+            return None
+        with tempfile.TemporaryDirectory() as scratch:
+            return Path(files.download_artifacts(name, scratch)).read_text()
+
     def download(self, ref: str) -> Model:
         with self.errors(), tempfile.TemporaryDirectory() as scratch:
             folder = f"{self._source(ref)}/artifacts/{COUNTER_FOLDER}"
@@ -111,6 +136,12 @@ class Registry:
         if not base.startswith(("http://", "https://")):
             return None
         return f"{base.rstrip('/')}/#/experiments/{experiment_id}/runs/{run_id}"
+
+
+def _every_page(search: Callable[..., Any]) -> Iterator[Any]:
+    yield from (page := search())
+    while page.token:
+        yield from (page := search(page_token=page.token))
 
 
 def _sqlite_uri(path: Path) -> str:

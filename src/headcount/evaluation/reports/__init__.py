@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: for a run, an evaluation, and counted footage."""

@@ -1,0 +1,27 @@
+"""A run's stages as one HTML page."""
+
+from collections.abc import Sequence
+
+from headcount.counting.counter import PixelCounter
+from headcount.evaluation.reports.page import render
+from headcount.evaluation.reports.scores import study_errors
+from headcount.steps.evaluate import StageReport
+from headcount.steps.job import Job
+from headcount.steps.models import read_model
+from headcount.steps.register import Registration
+
+
+def run_report(job: Job, reports: Sequence[StageReport], registration: Registration) -> bytes:
+    last, errors = reports[-1], None
+    if job.evaluation and last.evaluation:
+        counter = PixelCounter(read_model(job.model_folder(last.stage)))
+        errors = study_errors(counter, job.evaluation, job.fold, last.evaluation, job.config.samples)
+    stages = {f"Stage {report.stage}": report for report in reports}
+    return render(
+        "run.html",
+        title=f"Stage {last.stage}" if len(reports) == 1 else f"Run of {job.name}",
+        registration=registration,
+        stages=stages,
+        figures={name: report.figures() for name, report in stages.items()},
+        errors=errors,
+    )

@@ -1,0 +1,98 @@
+import av
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headcount.data.addresses import with_login_escaped, without_password
+from headcount.data.video import VideoWriter, sample_video
+from headcount.errors import UnreadablePhotoError
+from headcount.evaluation.reports.footage import Timeline
+from tests.support import write_video
+
+
+def fading(count):
+    """Frame n has brightness 4n, under noise that keeps the frames' sizes alike."""
+    noise = np.random.default_rng(0).integers(0, 9, (count, 48, 64, 1))
+    return [(4 * number + grain).repeat(3, axis=2).astype(np.uint8) for number, grain in enumerate(noise)]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "MOV", "mkv", "avi", "ts"])
+@pytest.mark.parametrize(("fps", "numbers"), [(1, [0, 10, 20]), (0.4, [0, 25]), (50, range(30))])
+def test_frames_are_sampled_with_their_times(tmp_path, suffix, fps, numbers):
+    samples = list(sample_video(write_video(tmp_path / f"12:30 é.{suffix}", fading(30)), "clip", fps))
+    assert [seconds for seconds, _ in samples] == pytest.approx([number / 10 for number in numbers])
+    assert [pixels.mean() for _, pixels in samples] == pytest.approx([4 * n + 4 for n in numbers], abs=2)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_phone_video_comes_out_upright(tmp_path, turns):
+    upright = np.zeros((64, 48, 3), np.uint8)
+    upright[:16, :16] = 255
+    path = write_video(tmp_path / "phone.mp4", [np.rot90(upright, -turns)], rotation=90 * turns)
+    ((_, pixels),) = sample_video(path, "clip", 1)
+    assert np.abs(pixels.astype(int) - upright).mean() < 2
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"), [("mp4", None), ("mp4", {"movflags": "faststart"}), ("mkv", None), ("avi", None)]
+)
+def test_a_truncated_video_is_an_error_and_not_a_short_one(tmp_path, suffix, options):
+    path = write_video(tmp_path / f"cut.{suffix}", fading(60), options=options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(UnreadablePhotoError, match="cannot read clip as a video"):
+        list(sample_video(path, "clip", 1))
+
+
+def test_a_playlist_in_disguise_opens_no_other_file(tmp_path):
+    write_video(tmp_path / "other.mp4", fading(3))
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
+    with pytest.raises(UnreadablePhotoError):
+        list(sample_video(tmp_path / "list.mp4", "clip", 1))
+
+
+def test_a_written_video_keeps_its_times_through_odd_and_changing_sizes(tmp_path):
+    writer = VideoWriter(tmp_path / "out", fps=2)
+    for seconds, shape in [(0, (31, 45, 3)), (0.5, (31, 45, 3)), (7.25, (60, 80, 3))]:
+        writer.write(seconds, np.full(shape, 90, np.uint8))
+    writer.close()
+    with av.open(tmp_path / "out") as container:
+        frames = [(frame.time, frame.width, frame.height) for frame in container.decode(video=0)]
+    assert frames == [(0, 46, 32), (0.5, 46, 32), (7.25, 46, 32)]
+
+
+@given(st.text(min_size=1))
+def test_no_password_is_shown(password):
+    assert without_password(f"rtsp://admin:{password}@camera:554/main") == "rtsp://camera:554/main"
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        (
+            "rtsp://camera/live?user=a&Password=se@cret&channel=1",
+            "rtsp://camera/live?user=a&Password=***&channel=1",
+        ),
+        ("rtsp://camera/user=admin_password=secret_channel=1", "rtsp://camera/user=admin_password=***"),
+        ("rtps:/admin:secret@camera", "rtps:/camera"),
+        ("models:/headcount@champion", "models:/headcount@champion"),
+        ("photos/me@home.jpg", "photos/me@home.jpg"),
+    ],
+)
+def test_what_is_shown_of_an_address(address, shown):
+    assert without_password(address) == shown
+
+
+def test_a_password_is_never_taken_for_the_host():
+    assert with_login_escaped("RTSP://a:b/c#d@e%21@camera/main") == "rtsp://a:b%2Fc%23d%40e%21@camera/main"
+    assert with_login_escaped("rtsp://camera/main?user=a@b") == "rtsp://camera/main?user=a@b"
+
+
+@given(st.integers(1, 9000), st.data())
+def test_a_timeline_stays_small_and_keeps_its_peak(frames, data):
+    peak, timeline = data.draw(st.integers(0, frames - 1)), Timeline()
+    for frame in range(frames):
+        timeline.add(frame, 50 if frame == peak else 1, flagged=frame == peak)
+    assert len(timeline.seconds) == len(timeline.highest) <= 1000
+    assert (timeline.total, timeline.flagged, max(timeline.highest)) == (frames + 49, 1, 50)
+    assert 0 <= peak - timeline.seconds[timeline.highest.index(50)] < 16

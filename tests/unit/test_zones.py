@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headcount.counting.zones import Zone, cells_inside, count_zones, parse_zones
+from headcount.errors import HeadcountError
+
+GATE = {"name": "Entrée 🚪", "polygon": [[0, 0], [40, 0], [40, 20.5], [0, 20]], "area_m2": 10, "threshold": 4}
+YAML = """zones:
+  - name: Entrée 🚪  # the north one
+    polygon: [[0, 0], [40, 0], [40, 20.5], [0, 20]]
+    area_m2: 10
+    threshold: 4
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [YAML, YAML.replace("\n", "\r\n"), json.dumps({"zones": [GATE]}, indent="\t"), json.dumps([GATE])],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_reads_the_same_however_it_is_saved(text, encoding):
+    assert parse_zones(text.encode(encoding), "file") == [Zone(**GATE)]
+
+
+@pytest.mark.parametrize("name", ["010", "1.10", "no", "2027-01-02", "12:30"])
+def test_a_name_stays_as_it_was_typed(name):
+    assert parse_zones(YAML.replace("Entrée 🚪", name), "file")[0].name == name
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it must list zones"),
+        (YAML.replace("threshold", "treshold"), "zones 1 treshold"),
+        (YAML.replace("area_m2: 10", "area_m2: 10,5"), "area_m2"),
+        (YAML.replace("area_m2: 10", "area_m2: 0"), "area_m2"),
+        (YAML.replace("area_m2", "threshold_per_m2"), "needs area_m2"),
+        (YAML.replace(", [40, 20.5], [0, 20]", ""), "at least 3"),
+        (YAML.replace("20.5", "20,5"), "polygon 3"),
+        (YAML + "    threshold: 9", "appears twice"),
+        ('{"zones": [], "zones": []}', "appears twice"),
+        (json.dumps([GATE, GATE]), "two zones are named"),
+        (YAML.replace("🚪", "").encode("cp1252"), "not valid YAML"),
+    ],
+)
+def test_a_mistake_is_named(text, cause):
+    with pytest.raises(HeadcountError, match=cause):
+        parse_zones(text, "file")
+
+
+@pytest.mark.parametrize(
+    ("limits", "flagged"),
+    [
+        ({}, False),
+        ({"threshold": 25}, False),
+        ({"threshold": 24}, True),
+        ({"threshold": 30, "threshold_per_m2": 2}, True),
+    ],
+)
+def test_a_zone_sums_its_density(limits, flagged):
+    zone = Zone(name="a", polygon=((0, 0), (40, 0), (40, 20), (0, 20)), area_m2=10, **limits)
+    (result,) = count_zones([zone], np.full((30, 30), 0.5, np.float32), "photo")
+    assert (result.count, result.per_m2, result.flagged) == (25, 2.5, flagged)
+
+
+def test_corners_given_as_fractions_are_refused_and_not_counted_as_nobody():
+    zone = Zone(name="a", polygon=((0, 0), (1, 0), (1, 1), (0, 1)))
+    with pytest.raises(HeadcountError, match="covers no part of photo"):
+        count_zones([zone], np.ones((30, 30), np.float32), "photo")
+
+
+@given(st.integers(0, 80), st.integers(0, 60))
+def test_zones_that_tile_the_picture_count_every_cell_once(x, y):
+    corners = [(0, 0), (80, 0), (80, 60), (0, 60)]
+    fan = [(corners[index - 1], corners[index], (x, y)) for index in range(4)]
+    assert (sum(cells_inside(triangle, (15, 20)).astype(int) for triangle in fan) == 1).all()
