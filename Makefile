@@ -38,8 +38,8 @@ lint: .venv/installed ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports
 
-bench: .venv/installed ## Time counting against its baselines: MODEL=REF; needs HEADCOUNT_DATA
-	$(BIN)/python -m benchmarks.speed "$$MODEL"
+bench: .venv/installed ## Time counting and labelling [MODEL=REF] [ARGS="--only counting"]; needs HEADCOUNT_DATA
+	$(BIN)/python -m benchmarks --model "$${MODEL:-starter}" $(ARGS)
 
 pipeline: .venv/installed ## Compile pipelines/headcount.yaml
 	$(BIN)/python -m pipelines

@@ -1,0 +1,32 @@
+"""Counting a 1024x768 photo against its baselines, and what int8 costs in accuracy."""
+
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from benchmarks.baselines import counting_baselines
+from benchmarks.timing import median_seconds, show
+from headcount import Counter
+from headcount.data.photos import find_photos
+from headcount.evaluation.scoring import score_dataset
+from headcount.steps.models import load_model
+from headcount.steps.workspace import Workspace
+
+
+def main(ref: str, data: Path) -> None:
+    model, dataset = load_model(ref, Workspace.locate()), data / "ShanghaiTech/part_B/test_data"
+    store, names = find_photos(str(dataset))
+    seconds, errors = {}, {}
+    for precision in ("fastest", "fp32"):
+        counter, name = Counter(model, precision), f"Python API, {precision}"
+        seconds[name] = median_seconds(partial(next, map(counter, map(store.uri, names))), 50)
+        errors[name] = f"{score_dataset(counter, str(dataset))['mae']:.2f}"
+    with torch.inference_mode():
+        for name, network in counting_baselines().items():
+            seconds[name] = median_seconds(partial(network, torch.randn(1, 3, 768, 1024)), 3)
+    ours = seconds["Python API, fastest"]
+    show(
+        ["count a 1024x768 photo", "seconds", "times as long", "MAE on Part B"],
+        [[name, each, each / ours, errors.get(name, "")] for name, each in seconds.items()],
+    )

@@ -1,0 +1,56 @@
+"""Labelling and localizing against the same labeller run plainly."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from benchmarks.timing import show
+from headcount.config import Config, build_config
+from headcount.data.annotations import read_dataset
+from headcount.data.arrays import box_centres
+from headcount.data.photos import read_photo
+from headcount.evaluation.metrics import count_matches
+from headcount.labelling.adaseem import label_photo
+from headcount.labelling.detector import TransformersDetector
+from headcount.labelling.heads import localize_heads
+from headcount.labelling.sam import load_segmenter
+
+_PHOTOS = [f"images/IMG_{number}.jpg" for number in (201, 202, 203)]
+
+
+def main(_: str, data: Path) -> None:
+    seconds, f1 = _measure(build_config(), data)
+    with ExitStack() as plainly:
+        for module in ("detector", "sam2"):
+            plainly.enter_context(
+                patch(f"headcount.labelling.{module}.fastest_dtype", lambda _: torch.float32)
+            )
+        plainly.enter_context(patch("headcount.labelling.masks._BATCH", 1))
+        plain = _measure(
+            build_config("standard", {"labelling": {"detector_size": 800, "sam_size": 1024}}), data
+        )
+    show(
+        ["label and localize a photo", "seconds", "head F1, 8 px", "times as long"],
+        [
+            ["default settings", seconds, f1],
+            ["fp32, DETR 800, SAM 1024, one prompt at a time", *plain, plain[0] / seconds],
+        ],
+    )
+
+
+def _measure(config: Config, data: Path) -> tuple[float, float]:
+    dataset = read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
+    detector, segmenter = TransformersDetector(config.labelling.detector), load_segmenter(config.labelling)
+    matches = heads = 0
+    started = time.perf_counter()
+    for name in _PHOTOS:
+        photo, truth = read_photo(dataset.store, name), np.asarray(dataset.annotations[name].points)
+        labels = label_photo(photo, detector, segmenter, config.labelling, np.random.default_rng(0))
+        found = box_centres(localize_heads(labels, config).people.heads)
+        matches += count_matches(found, truth, 8)
+        heads += len(found) + len(truth)
+    return (time.perf_counter() - started) / len(_PHOTOS), 2 * matches / heads
