@@ -5,8 +5,8 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-# `command` goes first, while this process is still small.
-NAMES = ["command", "counting", "server", "labelling"]
+# The first two measure memory, so they go first, while this process is still small.
+NAMES = ["command", "steps", "counting", "server", "labelling"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--model", default="starter")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from headcount.data.arrays import Bools, Floats, box_sizes
+from headcount.data.arrays import Bools, Floats, box_centres, box_sizes
 
 IOUS = (0.3, 0.5)
 
@@ -23,12 +24,18 @@ class BoxScore:
         hits = np.zeros((len(IOUS), len(boxes)), bool)
         free = np.ones((len(IOUS), len(truth)), bool)
         areas, true_areas = box_sizes(boxes).prod(axis=1), box_sizes(truth).prod(axis=1)
-        for index in np.argsort(-scores, kind="stable") if len(truth) else ():
-            sides = np.minimum(boxes[index, 2:], truth[:, 2:]) - np.maximum(boxes[index, :2], truth[:, :2])
-            overlap = sides.clip(0).prod(axis=1)
-            ious = free * overlap / np.maximum(areas[index] + true_areas - overlap, 1e-9)
-            hits[:, index] = ious.max(axis=1) >= IOUS
-            free[np.arange(len(IOUS)), ious.argmax(axis=1)] &= ~hits[:, index]
+        # A true box that overlaps enough cannot lie further away than this.
+        reach = box_sizes(boxes).max(axis=1, initial=0) * (1 + 1 / min(IOUS)) / 2
+        nearby = KDTree(box_centres(truth)).query_ball_point(box_centres(boxes), reach, p=np.inf)
+        for index in np.argsort(-scores, kind="stable"):
+            if len(near := np.array(nearby[index], np.intp)):
+                sides = np.minimum(boxes[index, 2:], truth[near, 2:]) - np.maximum(
+                    boxes[index, :2], truth[near, :2]
+                )
+                overlap = sides.clip(0).prod(axis=1)
+                ious = free[:, near] * overlap / np.maximum(areas[index] + true_areas[near] - overlap, 1e-9)
+                hits[:, index] = ious.max(axis=1) >= IOUS
+                free[np.arange(len(IOUS)), near[ious.argmax(axis=1)]] &= ~hits[:, index]
         return cls(len(truth), scores, hits)
 
 

@@ -53,7 +53,12 @@ def draw_reading(reading: Reading, layers: Collection[str], blur: bool) -> Bytes
         colour = _ALARM_COLOUR if each.flagged else _ZONE_COLOUR
         corners = np.clip(each.zone.polygon, -(2**20), 2**20).round().astype(np.int32)
         cv2.polylines(canvas, [corners], True, colour, 2 * _thickness(canvas), cv2.LINE_AA)
-        _write(canvas, f"{each.zone.name}: {each.count:.0f}", corners.mean(axis=0), colour)
+        _write(
+            canvas,
+            f"{each.zone.name}: {each.count:.0f}",
+            np.array([corners[:, 0].mean(), corners[:, 1].min()]),
+            colour,
+        )
     return canvas
 
 

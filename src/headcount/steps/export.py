@@ -30,7 +30,13 @@ def export_labels(job: Job, destination: Store) -> int:
         for box, score in zip(boxes, labels.people.scores.tolist(), strict=True):
             identity = {"id": len(annotations) + 1, "image_id": image_id, "category_id": 1, "iscrowd": 0}
             annotations.append(
-                identity | {"bbox": box, "area": round(box[2] * box[3], 1), "score": round(score, 3)}
+                identity
+                | {
+                    "bbox": box,
+                    "area": round(box[2] * box[3], 1),
+                    "segmentation": [],
+                    "score": round(score, 3),
+                }
             )
     coco = {
         "info": {"description": "Heads, model-labelled by Headcount"},
