@@ -20,7 +20,7 @@ from headcount.data.store import Store, open_store
 from headcount.errors import HeadcountError
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 1, "localize": 2, "train": 2, "reprompt": 2}
+_REVISIONS = {"label": 1, "localize": 2, "train": 3, "reprompt": 2}
 
 PHOTOS_FILE = "photos.txt"
 """Beside a model: the digests of the photos that it was trained on."""

@@ -24,6 +24,8 @@ class Example:
     people: People
     trusted: Bools
     """Region map: the labels are complete here."""
+    suspect: Bools | bool = False
+    """Region map: background to the labeller, but not trusted, since it looks like a crowd."""
 
     def trusted_heads(self) -> Floats:
         heads = box_centres(self.people.heads)

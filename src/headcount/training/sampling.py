@@ -15,6 +15,9 @@ from headcount.training.textures import empty_scene
 
 _NEAR_PEOPLE = 0.7
 _SMALLEST_PIECE = 24
+# Suspect regions are background now and then. That is too seldom to erase a real crowd, but without
+# it nothing would hold down the count on a facade or a tree that only looks like one.
+_SUSPECT_SHARE = 0.1
 
 
 class CropSampler:
@@ -74,7 +77,8 @@ class CropSampler:
         heads = box_centres(example.people.heads)
         inside = ((heads >= corner) & (heads < corner + source)).all(axis=1)
         people = _moved(example.people[inside], zoom, -corner * zoom)
-        return Example(photo, people, example.trusted[np.ix_(rows, columns)])
+        trusted = example.trusted | example.suspect if random.random() < _SUSPECT_SHARE else example.trusted
+        return Example(photo, people, trusted[np.ix_(rows, columns)])
 
     def _annotated_scale(self, scale: float) -> float:
         """Annotations have their small people, so they need less shrinking."""
