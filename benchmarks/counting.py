@@ -10,16 +10,14 @@ from benchmarks.timing import median_seconds, show
 from headcount import Counter
 from headcount.data.photos import find_photos
 from headcount.evaluation.scoring import score_dataset
-from headcount.steps.models import load_model
-from headcount.steps.workspace import Workspace
 
 
 def main(ref: str, data: Path) -> None:
-    model, dataset = load_model(ref, Workspace.locate()), data / "ShanghaiTech/part_B/test_data"
+    dataset = data / "ShanghaiTech/part_B/test_data"
     store, names = find_photos(str(dataset))
     seconds, errors = {}, {}
     for precision in ("fastest", "fp32"):
-        counter, name = Counter(model, precision), f"Python API, {precision}"
+        counter, name = Counter.load(ref, precision=precision), f"Python API, {precision}"
         seconds[name] = median_seconds(partial(next, map(counter, map(store.uri, names))), 50)
         errors[name] = f"{score_dataset(counter, str(dataset))['mae']:.2f}"
     with torch.inference_mode():

@@ -13,9 +13,10 @@ from hypothesis import settings
 from PIL import Image
 from scipy.io import savemat
 
+from headcount import Counter
 from headcount.cli import main
 from headcount.data.annotations import read_dataset
-from tests.support import TINY, Result, unavailable
+from tests.support import TINY, Result, unavailable, write_video
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -109,3 +110,38 @@ def finished(cli, crops, tiny_config, tmp_path_factory):
     home = tmp_path_factory.mktemp("finished") / "a home, 100% é?"
     result = cli("run", crops, "--eval", crops, "--config", tiny_config, "--home", home, "--json")
     return FinishedRun(home, result.json())
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return Counter.load()
+
+
+@pytest.fixture(scope="session")
+def scene(data, tmp_path_factory):
+    """A photo of 320 x 256 pixels, full of people."""
+    path = tmp_path_factory.mktemp("scene") / "scene.jpg"
+    photo = Image.open(data / "ShanghaiTech/part_A/train_data/images/IMG_206.jpg")
+    photo.crop((200, photo.height - 356, 520, photo.height - 100)).save(path, quality=95)
+    return path
+
+
+@pytest.fixture(scope="session")
+def still(scene):
+    return np.asarray(Image.open(scene))
+
+
+@pytest.fixture(scope="session")
+def clip(still, tmp_path_factory):
+    """A second of nobody, then a second of a crowd."""
+    return write_video(tmp_path_factory.mktemp("clip") / "clip.mp4", [0 * still] * 10 + [still] * 10)
+
+
+@pytest.fixture(scope="session")
+def zones(tmp_path_factory):
+    """The two halves of a crop."""
+    left = {"polygon": [[0, 0], [160, 0], [160, 256], [0, 256]], "area_m2": 10, "threshold": 1}
+    right = {"polygon": [[160, 0], [320, 0], [320, 256], [160, 256]]}
+    path = tmp_path_factory.mktemp("zones") / "zones.json"
+    path.write_text(json.dumps([{"name": "=left<b>", **left}, {"name": "right", **right}]))
+    return path

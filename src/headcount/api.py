@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from headcount.counting.counter import Crowd, PixelCounter
+from headcount.counting.engine import Precision
 from headcount.counting.readings import Reading, read_crowds, read_zones
 from headcount.data.arrays import Bytes
 from headcount.data.feed import OnUnreadable, feed
@@ -32,13 +33,16 @@ class Counter(PixelCounter):
 
     @classmethod
     def load(
-        cls, ref: str | os.PathLike[str] = "starter", home: str | os.PathLike[str] | None = None
+        cls,
+        ref: str | os.PathLike[str] = "starter",
+        home: str | os.PathLike[str] | None = None,
+        precision: Precision = "fastest",
     ) -> Self:
         """Load the starter, a local or S3 model folder, or a URI such as `models:/headcount@champion`.
 
         `home` holds the local registry; it defaults to `HEADCOUNT_HOME`, then `~/.headcount`.
         """
-        return cls(load_model(os.fspath(ref), Workspace.locate(Path(home) if home else None)))
+        return cls(load_model(os.fspath(ref), Workspace.locate(Path(home) if home else None)), precision)
 
     def __call__(self, photo: str | os.PathLike[str] | Image.Image | Bytes) -> Crowd:
         """Count a file or `s3://` object, a PIL image, or a uint8 array: (H, W), RGB or RGBA."""

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,9 +13,7 @@ import torch
 from PIL import Image
 
 from headcount import Counter, HeadcountError
-from headcount.counting import counter as counting
-from headcount.data.store import open_store
-from headcount.steps.models import read_model
+from headcount.counting import tiling
 from tests.support import command
 
 
@@ -64,7 +63,7 @@ def test_an_ambiguous_array_is_refused(counter, array):
 def test_tiles_leave_no_seams(counter, photo, monkeypatch):
     large = np.tile(np.asarray(Image.open(photo)), (3, 3, 1))[:701, :913]
     whole = counter(large)
-    monkeypatch.setattr(counting, "_TILE", 256)
+    monkeypatch.setattr(tiling, "_TILE", 256)
     tiled = counter(large)
     assert tiled.count == pytest.approx(whole.count, rel=0.002)
     assert np.abs(tiled.density - whole.density).sum() < 0.02 * whole.count
@@ -72,7 +71,7 @@ def test_tiles_leave_no_seams(counter, photo, monkeypatch):
 
 def test_the_fastest_device_and_precision_agree_with_fp32_on_the_cpu(counter, finished, photo, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    exact = Counter(read_model(open_store(finished.model)), torch.float32)
+    exact = Counter.load(finished.model, precision="fp32")
     assert counter(photo).count == pytest.approx(exact(photo).count, rel=0.02)
 
 
@@ -91,7 +90,7 @@ def test_count_goes_on_past_a_broken_photo_and_overwrites_no_overlay(cli, counte
         "--overlay",
         tmp_path / "a",
     )
-    assert "1 of 3 photos could not be read" in result.error()
+    assert "1 of 3 inputs could not be read" in result.error()
     assert "cut.jpg" in result.err
     lines = [json.loads(line) for line in result.out.splitlines()]
     assert lines == [
@@ -122,7 +121,7 @@ def test_a_name_stays_text_in_csv(cli, counter, finished, photo, tmp_path, monke
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ([], "--model is required"),
+        (["--model", ""], "no model at"),
         (["--model", "absent"], "no model at"),
         (["--model", "models:/absent@champion"], "absent"),
     ],
@@ -147,11 +146,13 @@ def test_evaluate_repeats_the_runs_figures(cli, crops, finished):
             "from headcount import Counter; Counter.load(sys.argv[1])(sys.argv[2])",
             "transformers kfp mlflow minio",
         ),
+        ("from headcount import Counter; Counter.load()(sys.argv[2])", "torch av pydantic scipy"),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(finished, photo, program, absent):
     program = f"import sys; {program}; print(*sys.modules)"
+    no_driver = os.environ | {"PATH": ""}
     loaded = subprocess.check_output(
-        [sys.executable, "-c", program, finished.model, photo], text=True
+        [sys.executable, "-c", program, finished.model, photo], text=True, env=no_driver
     ).split()
     assert not set(absent.split()) & set(loaded)

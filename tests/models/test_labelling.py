@@ -35,6 +35,20 @@ def validation(data):
     return read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
 
 
+def test_the_fastest_device_and_precision_label_as_fp32_on_the_cpu_does(still, monkeypatch):
+    def heads():
+        config = build_config("quick", {"labelling": {"prompts": 0}})
+        models = TransformersDetector(config.labelling.detector), load_segmenter(config.labelling)
+        labels = label_photo(still, *models, config.labelling, np.random.default_rng(0))
+        return box_centres(localize_heads(labels, config).people.heads)
+
+    fastest = heads()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    exact = heads()
+    assert 2 * count_matches(fastest, exact, 4) / (len(fastest) + len(exact)) > 0.8
+
+
 def test_most_annotated_heads_of_a_street_are_found(detector, validation):
     name = "images/IMG_205.jpg"
     photo, truth = read_photo(validation.store, name), validation.annotations[name].points

@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 from skimage import data as textures
 
+from headcount import Counter
 from headcount.steps.workspace import Workspace
 from tests.support import TINY, command, wait_until
 
@@ -41,6 +42,7 @@ def test_three_stages_are_trained_scored_and_registered(finished):
         assert len(client.get_metric_history(run.info.run_id, "train/loss")) > 10
         assert len(client.list_artifacts(run.info.run_id, "samples")) == 1
     assert not list(finished.home.rglob("*.pkl"))
+    assert not list(finished.home.rglob("starter")), "its terms must not come with a user's model"
 
 
 @cpu_only
@@ -97,10 +99,20 @@ def test_a_changed_photo_is_the_only_one_labelled_again_and_init_is_in_the_linea
     assert summary["stages"][0]["checks"]["label_f1"] > 0.15, "two steps from ImageNet could not do that"
 
 
+def test_a_run_can_start_from_the_starter(cli, crops, scene, starter, tmp_path):
+    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "learning_rate": 1e-5}}))
+    options = "--config", tmp_path / "config", "--home", tmp_path / "home", "--stages", 1, "--limit", 1
+    model = cli("run", crops, *options, "--init", "starter", "--json").json()["model"]
+    tuned = Counter.load(model)
+    assert tuned.lineage["init"] == "starter"
+    assert tuned(scene).count == pytest.approx(starter(scene).count, rel=0.15)
+    assert Path(model, "model.int8.onnx").is_file()
+
+
 def test_the_paper_preset_runs_with_its_network_and_loss(cli, crops, tmp_path):
     small = {
         "labelling": {"min_patch": 512, "prompts": 1},
-        "training": {"backbone": "vgg16.tv_in1k", "epochs": 3, "crop": 128},
+        "training": {"backbone": "vgg16.tv_in1k", "epochs": 3, "crop": 128, "int8": False},
         "reprompting": {"max_prompts": 4},
     }
     (tmp_path / "config").write_text(json.dumps(small))

@@ -11,7 +11,9 @@ from tests.support import TINY
 
 def run(cli, photos, home, *options, **training):
     home.mkdir(exist_ok=True)
-    (home / "config").write_text(json.dumps(TINY | {"training": TINY["training"] | {"steps": 2} | training}))
+    (home / "config").write_text(
+        json.dumps(TINY | {"training": TINY["training"] | {"steps": 2, "int8": False} | training})
+    )
     return cli("run", photos, "--config", home / "config", "--home", home, "--json", *options)
 
 

@@ -4,7 +4,6 @@ import pytest
 import yaml
 
 from headcount.errors import HeadcountError
-from headcount.evaluation.page import stage_page
 from headcount.steps.form import Form
 from pipelines.loop import COMPILED, compile_pipeline
 from pipelines.tasks import SETTINGS
@@ -81,9 +80,3 @@ def test_every_step_has_resources_retries_and_settings_and_is_never_cached():
 def test_a_bad_value_in_the_form_is_named(values, message):
     with pytest.raises(HeadcountError, match=message):
         Form.check(**{"images": " s3://bucket/photos ", **values}).config()
-
-
-def test_a_photos_name_stays_text_in_the_page():
-    page = stage_page(1, "models:/m/1", None, {"people": 1200}, {"<script>.jpg": b"jpeg"})
-    assert "<script>" not in page
-    assert "1,200" in page

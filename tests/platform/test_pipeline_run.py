@@ -123,6 +123,35 @@ def test_three_stages_on_two_shards_outlast_an_outage_and_a_preemption(
     assert len(client.search_model_versions("name = 'headcount'")) == 3, "registering again adds nothing"
 
 
+def test_a_supervised_run_is_tagged_and_can_be_forgotten(cli, crops, pod_environment, monkeypatch, tmp_path):
+    monkeypatch.setenv("HEADCOUNT_STORE", "s3://headcount/forgotten")
+    for source, copy in [("images/IMG_1.jpg", "IMG_1.jpg"), ("ground-truth/GT_IMG_1.mat", "GT_IMG_1.mat")]:
+        # The extra byte makes it a photo that no other test has stored.
+        open_store("s3://headcount/annotated").write(
+            copy, (crops / source).read_bytes() + b"\0" * copy.endswith("jpg")
+        )
+    overrides = json.dumps({"training": {"steps": 2, "batch": 2, "int8": False}})
+    runner = start_pipeline(
+        tmp_path,
+        images="s3://headcount/annotated",
+        supervised=True,
+        stages=1,
+        shards=1,
+        overrides=overrides,
+        model_name="taught",
+    )
+    assert runner.wait(600) == 0, (tmp_path / "log").read_text()[-5000:]
+    client = Workspace.locate().registry().client
+    version = client.get_model_version("taught", "1")
+    assert version.tags["supervision"] == "supervised"
+    result = cli("forget", "s3://headcount/annotated", "--models", "--yes")
+    assert "sample pictures: 1, registered versions: 1" in result.out
+    assert not list(open_store("s3://headcount/forgotten").names())
+    assert not client.search_model_versions("name = 'taught'")
+    left = [name for name in open_store("s3://headcount/mlflow").names() if version.run_id in name]
+    assert sorted(name.rpartition("/")[2] for name in left) == ["config.yaml", "photos.txt"]
+
+
 def test_a_retried_registration_makes_no_duplicate(crops, finished, pod_environment, monkeypatch):
     local = Workspace(finished.home, str(finished.home / "artifacts"), None)
     job = list_photos(Request(str(crops), build_config("standard", TINY)), local)

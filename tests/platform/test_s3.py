@@ -70,3 +70,11 @@ def test_upload_skips_what_is_there_and_replaces_nothing_unasked(cli, crops, fin
     shutil.copy(folder / "images/IMG_2.jpg", folder / "images/IMG_1.jpg")
     assert "--overwrite" in cli("upload", folder, "s3://fresh/set").error()
     assert cli("upload", folder, "s3://fresh/set", "--overwrite").out.startswith("1 files uploaded")
+
+
+def test_video_is_counted_from_s3_and_drawn_to_it(cli, clip, minio):
+    open_store("s3://headcount/footage").write("gate é.mp4", clip.read_bytes())
+    outputs = "--overlay", "s3://headcount/drawn", "--report", "s3://headcount/drawn/report.html"
+    result = cli("count", "s3://headcount/footage", *outputs)
+    assert result.out == cli("count", clip).out.replace(str(clip), "s3://headcount/footage/gate é.mp4")
+    assert sorted(open_store("s3://headcount/drawn").names()) == ["gate é.mp4.overlay.mp4", "report.html"]

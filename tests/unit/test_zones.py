@@ -37,6 +37,7 @@ def test_a_name_stays_as_it_was_typed(name):
         ("", "it must list zones"),
         (YAML.replace("threshold", "treshold"), "zones 1 treshold"),
         (YAML.replace("area_m2: 10", "area_m2: 10,5"), "area_m2"),
+        (YAML.replace("threshold: 4", "threshold: no"), "no yes or no"),
         (YAML.replace("area_m2: 10", "area_m2: 0"), "area_m2"),
         (YAML.replace("area_m2", "threshold_per_m2"), "needs area_m2"),
         (YAML.replace(", [40, 20.5], [0, 20]", ""), "at least 3"),

@@ -41,6 +41,7 @@ def count(
     blur: Annotated[bool, typer.Option("--blur", help="Blur the heads in overlays.")] = False,
     report: options.Report = None,
     samples: options.Samples = 4,
+    precision: options.Precision = "fastest",
     home: options.Home = None,
 ) -> None:
     """Count and locate the heads in photos, video and streams."""
@@ -56,7 +57,7 @@ def count(
     from headcount.evaluation.overlays import parse_layers
 
     layers, sources, areas = parse_layers(draw), find_sources(inputs), read_zones(zones)
-    counter = options.load_counter(model, home)
+    counter = options.load_counter(model, home, precision)
     skipped: list[str] = []
 
     def skip(error: UnreadablePhotoError) -> None:
@@ -69,9 +70,8 @@ def count(
     outputs: list[Callable[[Reading], None]] = []
     # A stream ends only when it is stopped, so overlays and the report are finished even then.
     with ExitStack() as ending:
-        ending.callback(
-            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
-        )
+        earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        ending.callback(signal.signal, signal.SIGTERM, earlier_handler)
         if report:
             from headcount.evaluation.reports.footage import FootageReport
 
@@ -79,13 +79,12 @@ def count(
             ending.callback(lambda: save(page.html(skipped)))
             outputs.append(page.add)
         if overlay:
-            outputs.append(
-                ending.enter_context(closing(OverlayFiles(open_store(overlay), layers, blur, fps))).add
-            )
+            files = OverlayFiles(open_store(overlay), layers, blur, fps)
+            ending.callback(files.close)
+            outputs.append(files.add)
         if as_csv:
-            outputs.append(
-                printers.CsvPrinter({each.kind for each in sources}, [zone.name for zone in areas])
-            )
+            kinds = {source.kind for source in sources}
+            outputs.append(printers.CsvPrinter(kinds, [zone.name for zone in areas]))
         else:
             outputs.append(printers.print_json if as_json else printers.print_line)
         for reading in read_crowds(counter, ending.enter_context(closing(batches)), areas):

@@ -31,10 +31,11 @@ def evaluate(
     as_json: options.Json = False,
     report: options.Report = None,
     samples: options.Samples = 4,
+    precision: options.Precision = "fastest",
     home: options.Home = None,
 ) -> None:
     """Score a model on annotated photos, overall and by density band."""
-    counter = options.load_counter(model, home)
+    counter = options.load_counter(model, home, precision)
     save = options.output_file(report, ".html") if report else None
 
     from headcount.cli.tables import print_table

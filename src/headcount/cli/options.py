@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -44,6 +44,7 @@ Report = Annotated[str | None, typer.Option(metavar="FILE", help="Also write an 
 Samples = Annotated[
     int, typer.Option(min=0, max=20, help="Pictures in the report, with heads blurred; 0 leaves them out.")
 ]
+Precision = Annotated[Literal["fastest", "fp32"], typer.Option(help="fastest is int8 on a CPU.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm without being asked.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -59,12 +60,12 @@ def read_overrides(file: Path | None, **options: int | None) -> dict[str, Any]:
     return settings | {name: value for name, value in options.items() if value is not None}
 
 
-def load_counter(ref: str | None, home: Path | None) -> "Counter":
+def load_counter(ref: str | None, home: Path | None, precision: Precision) -> "Counter":
     from headcount.api import Counter
 
     if ref is None:
         log.info("Using the starter model, which is for research use; pass --model to use your own")
-    return Counter.load("starter" if ref is None else ref, home)
+    return Counter.load("starter" if ref is None else ref, home, precision)
 
 
 def output_file(location: str, suffix: str) -> Callable[[bytes], None]:

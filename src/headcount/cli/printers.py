@@ -3,7 +3,7 @@
 import csv
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import typer
 
@@ -28,7 +28,7 @@ def print_json(reading: Reading) -> None:
 
 
 class CsvPrinter:
-    def __init__(self, kinds: set[str], zones: Sequence[str]) -> None:
+    def __init__(self, kinds: Set[str], zones: Sequence[str]) -> None:
         """The kinds of source, and the zones' names, decide the columns."""
         self._times = ["time"] * (kinds != {"photo"}) + ["timestamp"] * ("stream" in kinds)
         # With a word in front, no zone's name can start a formula.

@@ -1,13 +1,14 @@
 """What runs a model's network: ONNX Runtime in int8 on a CPU, and PyTorch everywhere else."""
 
 import shutil
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 import cv2
 import numpy as np
 
 from headcount.counting.model_files import Model, damaged
 from headcount.data.arrays import Bytes, Floats
+from headcount.errors import HeadcountError
 
 Precision = Literal["fastest", "fp32"]
 
@@ -45,6 +46,8 @@ def with_alpha(photos: Bytes) -> Bytes:
 
 
 def load_engine(model: Model, precision: Precision) -> Engine:
+    if precision not in get_args(Precision):
+        raise HeadcountError(f"unknown precision '{precision}'; choose {' or '.join(get_args(Precision))}")
     if model.quantized and precision == "fastest" and not _has_gpu():
         return OnnxEngine(model.quantized)
     from headcount.counting.inference import TorchEngine

@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
+from headcount.config import Section
 from headcount.data.arrays import CELL, Bools, Floats
 from headcount.documents import parse_document
 from headcount.errors import HeadcountError
@@ -15,8 +16,8 @@ from headcount.errors import HeadcountError
 Polygon = tuple[tuple[float, float], ...]
 
 
-class Zone(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class Zone(Section):
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     name: str = Field(min_length=1)
     polygon: Polygon = Field(min_length=3)
@@ -55,9 +56,7 @@ class ZoneCount:
         return self.zone.limit is not None and self.count > self.zone.limit
 
 
-class _ZonesFile(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _ZonesFile(Section):
     zones: list[Zone] = Field(min_length=1)
 
 

@@ -21,6 +21,12 @@ def feed(
     """Batches of frames: the files in order, then all the streams at once."""
     if not (0 < fps <= _HIGHEST_FPS and duration > 0):
         raise HeadcountError(f"fps and duration must be over 0, and fps at most {_HIGHEST_FPS}")
+    return _batches(sources, batch, fps, duration, on_unreadable)
+
+
+def _batches(
+    sources: Iterable[Source], batch: int, fps: float, duration: float, on_unreadable: OnUnreadable
+) -> Generator[list[Frame]]:
     streams = []
 
     def file_frames() -> Iterator[Frame]:

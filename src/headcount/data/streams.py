@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import takewhile
 
@@ -82,10 +83,13 @@ class Watch:
         # Over UDP, lost packets smear the picture.
         options = {"rtsp_transport": "tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
         address = with_login_escaped(stream.address)
-        with av.open(address, container_options=options, timeout=_PATIENCE) as container:
+        with av.open(
+            address, container_options=options, timeout=_PATIENCE, metadata_errors="ignore"
+        ) as container:
             for video in container.streams.video[:1]:
-                for frame in takewhile(lambda _: not self._stop.is_set(), container.decode(video)):
-                    yield self._seconds(), frame
+                for packet in takewhile(lambda _: not self._stop.is_set(), container.demux(video)):
+                    with suppress(av.InvalidDataError):  # As when we join between two key frames.
+                        yield from ((self._seconds(), frame) for frame in video.decode(packet))
 
     def _post(self, stream: Source, item: Frame | UnreadablePhotoError) -> None:
         with self._arrival:

@@ -1,0 +1,97 @@
+"""What the starter model promises, on photos that it was not trained on."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+from skimage import data as samples
+
+from headcount.data.annotations import read_dataset
+from headcount.data.arrays import box_sizes, rescale
+from headcount.data.photos import read_photo
+from headcount.steps.models import STARTER_FOLDER
+
+
+@pytest.fixture(scope="module")
+def streets(data):
+    dataset = read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
+    names = [f"images/IMG_{number}.jpg" for number in range(201, 213)]
+    return [read_photo(dataset.store, name) for name in names], [
+        dataset.annotations[name].count for name in names
+    ]
+
+
+def test_it_is_small_and_label_free(starter):
+    assert sum(file.stat().st_size for file in STARTER_FOLDER.iterdir()) < 10**7
+    assert (starter.lineage["supervision"], starter.lineage["init"]) == ("none", "imagenet")
+
+
+def test_the_command_says_that_it_uses_the_starter(cli, scene):
+    result = cli("count", scene)
+    assert float(result.out.split()[0]) > 20
+    assert "starter" in result.err
+
+
+def test_streets_are_counted_well_and_the_points_agree(starter, streets):
+    photos, truth = streets
+    crowds = [starter(photo) for photo in photos]
+    assert np.abs(np.subtract([crowd.count for crowd in crowds], truth)).sum() < 0.2 * sum(truth)
+    assert all(len(crowd.points) > 0.9 * crowd.count for crowd in crowds if crowd.count < 300)
+
+
+def test_twice_the_resolution_counts_the_same_where_heads_are_8_px_wide(starter, streets):
+    clear = [photo for photo in streets[0] if np.percentile(box_sizes(starter(photo).boxes)[:, 0], 10) >= 8]
+    counts, doubled = ([starter(rescale(photo, zoom)).count for photo in clear] for zoom in (1, 2))
+    assert np.abs(np.subtract(doubled, counts)).sum() < 0.1 * sum(counts)
+
+
+@pytest.mark.parametrize("zoom", [1, 4])
+def test_a_portrait_is_one_head(starter, zoom):
+    crowd = starter(rescale(samples.astronaut(), zoom))
+    assert 0.5 < crowd.count < 4
+    assert np.linalg.norm(crowd.points / zoom - [222, 105], axis=1).min() < 40
+
+
+def test_somebody_close_does_not_hide_the_crowd_behind(starter, still):
+    crowd = np.tile(still, (2, 2, 1))
+    selfie = np.hstack([rescale(samples.astronaut()[:256, 130:320], 2), crowd])
+    assert starter(selfie).count == pytest.approx(starter(crowd).count + 1, rel=0.1)
+
+
+@pytest.mark.parametrize("level", [0, 128, 255])
+@pytest.mark.parametrize("noise", [0, 10, 100])
+def test_a_blank_or_noisy_frame_holds_nobody(starter, level, noise):
+    frame = np.random.default_rng(0).normal(level, noise, (768, 1024, 3))
+    assert starter(frame.clip(0, 255).astype(np.uint8)).count < 0.5
+
+
+@pytest.mark.parametrize("name", ["brick", "grass", "gravel", "coffee", "page", "rocket"])
+def test_an_empty_scene_holds_no_crowd(starter, name):
+    assert starter(getattr(samples, name)()).count < (5 if name == "grass" else 3)
+
+
+def rotated(image):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    return image.rotate(90, expand=True), {"exif": exif, "quality": 95}
+
+
+@pytest.mark.parametrize(
+    ("kind", "convert"),
+    [
+        ("JPEG", rotated),
+        ("JPEG", lambda image: (image.convert("CMYK"), {"quality": 95})),
+        ("JPEG", lambda image: (image.convert("L"), {"quality": 95})),
+        ("PNG", lambda image: (image.quantize(), {})),
+        ("PNG", lambda image: (Image.fromarray(np.asarray(image.convert("L"), np.uint16) * 257), {})),
+        ("WEBP", lambda image: (image, {"quality": 90})),
+        ("TIFF", lambda image: (image.convert("RGBA"), {})),
+        ("HEIF", lambda image: (image, {"quality": 90})),
+    ],
+)
+def test_a_photo_counts_the_same_however_it_is_saved(starter, scene, kind, convert):
+    image, options = convert(Image.open(scene))
+    image.save(file := io.BytesIO(), kind, **options)
+    plain = Image.open(scene).convert("L" if image.mode in ("L", "I;16") else "RGB").convert("RGB")
+    assert starter(Image.open(file)).count == pytest.approx(starter(plain).count, rel=0.07)

@@ -1,0 +1,97 @@
+"""Counting a camera, played by a real RTSP server."""
+
+import json
+import signal
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import av
+import pytest
+
+from tests.platform import servers
+from tests.support import command
+
+PASSWORD = "Sw0rd#f@sh"
+
+
+@pytest.fixture
+def camera(still, tmp_path):
+    """The server, and a viewer's address. A publisher keeps coming back, as a camera does."""
+    port = servers.free_port()
+    users = [
+        {"user": "any", "permissions": [{"action": "publish"}]},
+        {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}]},
+    ]
+    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
+        "rtspAddress": f"127.0.0.1:{port}",
+        "rtspTransports": ["tcp"],
+        "authInternalUsers": users,
+        "paths": {"gate": {}},
+    }
+    (tmp_path / "mediamtx.yml").write_text(json.dumps(settings))
+    done, on_air = threading.Event(), threading.Event()
+
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    def publish():
+        while not done.wait(0.1):
+            address, options = f"rtsp://127.0.0.1:{port}/gate", {"rtsp_transport": "tcp"}
+            with suppress(av.FFmpegError), av.open(address, "w", "rtsp", container_options=options) as output:
+                stream = output.add_stream("libx264", 10, {"tune": "zerolatency", "g": "5", "crf": "12"})
+                stream.height, stream.width = still.shape[:2]
+                while not done.wait(0.1):
+                    output.mux(stream.encode(av.VideoFrame.from_ndarray(still, "rgb24")))
+                    on_air.set()
+
+    with servers.Server([servers.program("mediamtx"), "mediamtx.yml"], tmp_path, listens) as server:
+        (publisher := threading.Thread(target=publish)).start()
+        on_air.wait(30)
+        yield server, f"rtsp://viewer:{PASSWORD}@127.0.0.1:{port}/gate"
+        done.set()
+        publisher.join()
+
+
+def test_a_dropped_stream_reconnects_and_its_password_shows_nowhere(camera, scene, starter, tmp_path):
+    server, address = camera
+    out = tmp_path / "out"
+    arguments = "count", address, "--json", "--fps=4", "--overlay", out, "--report", out / "report.html"
+    with subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            lines = [process.stdout.readline()]
+            server.kill()
+            time.sleep(1)
+            restarted = datetime.now(UTC)
+            server.start()
+            while datetime.fromisoformat(json.loads(lines[-1])["timestamp"]) < restarted:
+                lines.append(process.stdout.readline())
+        finally:
+            process.send_signal(signal.SIGTERM)
+        rest, logs = process.communicate(timeout=60)
+    last = json.loads(lines[-1])
+    assert last["source"] == "rtsp://" + address.rpartition("@")[2]
+    assert last["count"] == pytest.approx(starter(scene).count, rel=0.05)
+    assert b"reconnecting" in logs
+    (video,) = out.glob("*.overlay.mp4")
+    with av.open(video) as container:
+        assert len(list(container.decode(video=0))) >= len(lines)
+    shown = b"".join([*lines, rest, logs, video.name.encode(), (out / "report.html").read_bytes()])
+    assert b"Count over time" in shown
+    assert b"Sw0rd" not in shown
+
+
+def test_streams_are_counted_at_once_and_a_refused_one_is_named(cli, camera):
+    _, address = camera
+    wrong = address.replace(PASSWORD, "Wr0ng")
+    result = cli("count", address, wrong, f"{address}?second", "--duration=5", "--csv")
+    assert "1 of 3 inputs" in result.error()
+    assert "401" in result.err
+    assert "Wr0ng" not in result.err
+    header, *rows = result.out.splitlines()
+    assert header == "source,count,time,timestamp"
+    assert len({row.partition(",")[0] for row in rows}) == 2
