@@ -74,6 +74,8 @@ def test_no_password_is_shown(password):
             "rtsp://camera/live?user=a&Password=***&channel=1",
         ),
         ("rtsp://camera/user=admin_password=secret_channel=1", "rtsp://camera/user=admin_password=***"),
+        ("rtsp://admin:my_key=ab/cd==@camera/main?channel=1", "rtsp://camera/main?channel=1"),
+        ("rtsp://admin:first@camera/main?pwd=sec@ond", "rtsp://camera/main?pwd=***"),
         ("rtps:/admin:secret@camera", "rtps:/camera"),
         ("models:/headcount@champion", "models:/headcount@champion"),
         ("photos/me@home.jpg", "photos/me@home.jpg"),
@@ -85,6 +87,7 @@ def test_what_is_shown_of_an_address(address, shown):
 
 def test_a_password_is_never_taken_for_the_host():
     assert with_login_escaped("RTSP://a:b/c#d@e%21@camera/main") == "rtsp://a:b%2Fc%23d%40e%21@camera/main"
+    assert with_login_escaped("rtsp://a:b/c==@camera") == "rtsp://a:b%2Fc%3D%3D@camera"
     assert with_login_escaped("rtsp://camera/main?user=a@b") == "rtsp://camera/main?user=a@b"
 
 

@@ -44,9 +44,8 @@ def headcount(
 def main() -> None:
     show_logs()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors="surrogateescape"
-        )  # A file's name need not be valid text.
+        # A file's name need not be valid text.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         sys.exit(app(standalone_mode=False))
     except typer.Abort:

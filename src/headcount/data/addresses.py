@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote
 
-# Up to the last @, since users type passwords that hold / # and @ as they are.
-_LOGIN = re.compile(r"(\w+:/+)(.*)@", re.DOTALL)
-# Some cameras take it in the path or the query.
+_SCHEME = re.compile(r".*?\w\w:/+", re.DOTALL)
+_PLACE_WITH_PARAMETER = re.compile(r"(?:^|@)([\w.-]+(?::\d+)?/[^@]*=.*)", re.DOTALL)
+# Some cameras take the password in the path or the query.
 _SECRET = re.compile(r"(pass(word|wd)?|pwd?|token|key|secret|auth|sig(nature)?)=[^&;]*", re.IGNORECASE)
 
 
@@ -14,15 +14,26 @@ def is_stream(location: str) -> bool:
 
 
 def without_password(address: str) -> str:
-    if not re.search(r"\w\w:/", address) or address.startswith(("s3://", "models:/", "runs:/")):
+    scheme, _, place = _split(address)
+    if not scheme or scheme.endswith(("s3://", "models:/", "runs:/")):
         return address
-    return _LOGIN.sub(r"\1", _SECRET.sub(r"\1=***", address))
+    return scheme + _SECRET.sub(r"\1=***", place)
 
 
 def with_login_escaped(address: str) -> str:
     """A / or # in a password would otherwise make a part of it the host's name."""
-    scheme, _, rest = address.partition("://")
-    login, at, place = rest.rpartition("@")
-    if "=" in login.partition("/")[2]:  # The @ is in a query.
-        return address
-    return f"{scheme.lower()}://{quote(login, safe=':%')}{at}{place}"
+    scheme, login, place = _split(address)
+    return scheme.lower() + (f"{quote(login, safe=':%')}@" if login else "") + place
+
+
+def _split(address: str) -> tuple[str, str, str]:
+    """The scheme, the login and the rest.
+
+    Users type passwords as they are, so the login runs to the last @ that is not in a parameter.
+    """
+    scheme = match[0] if (match := _SCHEME.match(address)) else ""
+    rest = address.removeprefix(scheme)
+    if place := _PLACE_WITH_PARAMETER.search(rest):
+        return scheme, rest[: place.start()], place[1]
+    login, _, after = rest.rpartition("@")
+    return scheme, login, after

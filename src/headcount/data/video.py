@@ -39,7 +39,7 @@ def sample(frames: Iterable[tuple[float, av.VideoFrame]], fps: float) -> Iterato
 
 
 def _timed_frames(container: av.container.InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
-    if (video := container.streams.best("video")) is None or not isinstance(video, av.VideoStream):
+    if not isinstance(video := container.streams.best("video"), av.VideoStream):
         raise EOFError("it has no picture")
     video.thread_type = "AUTO"
     first, frames, end = None, 0, 0.0
@@ -54,6 +54,7 @@ def _timed_frames(container: av.container.InputContainer) -> Iterator[tuple[floa
     # FFmpeg ends a file that was cut short as it ends a whole one.
     stated = (container.duration or 0) / av.time_base
     if video.frames and video.average_rate and container.format.name == "avi":
+        # Its duration is guessed from the file's size, so only its number of frames tells.
         stated, end = float(video.frames / video.average_rate), seconds if frames else 0
     if not frames or (end and end < stated - _SECONDS_OF_SLACK):
         raise EOFError(f"it is cut short, at {end:.0f} s of {stated:.0f}")
