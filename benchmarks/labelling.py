@@ -19,7 +19,8 @@ from headcount.labelling.detector import TransformersDetector
 from headcount.labelling.heads import localize_heads
 from headcount.labelling.sam import load_segmenter
 
-_PHOTOS = [f"images/IMG_{number}.jpg" for number in (201, 202, 203)]
+_PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 207)]
+_PLAIN = {"labelling": {"int8": False, "detector_size": 800, "sam_size": 1024}}
 
 
 def main(_: str, data: Path) -> None:
@@ -29,10 +30,8 @@ def main(_: str, data: Path) -> None:
             plainly.enter_context(
                 patch(f"headcount.labelling.{module}.fastest_dtype", lambda _: torch.float32)
             )
-        plainly.enter_context(patch("headcount.labelling.masks._BATCH", 1))
-        plain = _measure(
-            build_config("standard", {"labelling": {"detector_size": 800, "sam_size": 1024}}), data
-        )
+        plainly.enter_context(patch("headcount.labelling.sam2.Sam2.batch", 1))
+        plain = _measure(build_config("standard", _PLAIN), data)
     show(
         ["label and localize a photo", "seconds", "head F1, 8 px", "times as long"],
         [
@@ -44,7 +43,8 @@ def main(_: str, data: Path) -> None:
 
 def _measure(config: Config, data: Path) -> tuple[float, float]:
     dataset = read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
-    detector, segmenter = TransformersDetector(config.labelling.detector), load_segmenter(config.labelling)
+    detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
+    segmenter = load_segmenter(config.labelling)
     matches = heads = 0
     started = time.perf_counter()
     for name in _PHOTOS:

@@ -10,14 +10,16 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import torch
 
 from headcount.data.arrays import map_shape
 from headcount.data.labels import MASK_SHAPE, Labels, People
 from headcount.labelling.merge import guess_heads
+from headcount.labelling.sheet import Sheet
 
 ROOT = Path(__file__).parent.parent
 TINY = {
-    "labelling": {"min_patch": 256, "prompts": 1, "prompts_min_width": 40},
+    "labelling": {"int8": False, "min_patch": 256, "prompts": 1, "prompts_min_width": 40},
     "training": {"steps": 80, "batch": 4, "crop": 128, "min_scale": 0.5},
     "reprompting": {"max_prompts": 8},
     "samples": 1,
@@ -85,3 +87,24 @@ def write_video(path, frames, rate=10, rotation=0, options=None, codec="libx264"
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24")))
         container.mux(stream.encode())
     return path
+
+
+class BoxFiller:
+    """A SAM that masks the middle `share` of each box's width, with logits of `certainty`."""
+
+    sheet = Sheet(448, 64, 112)
+    batch = 5
+
+    def __init__(self, certainty=9.0, share=1.0):
+        self.certainty, self.share, self.prompts = certainty, share, 0
+
+    def embed(self, pixels):
+        pass
+
+    def prompt(self, portraits, boxes, points):
+        self.prompts += len(boxes)
+        logits = torch.full((len(boxes), 28, 16), -9.0)
+        for mask, (x0, y0, x1, y1) in zip(logits, boxes / 4, strict=True):
+            inset = (x1 - x0) * (1 - self.share) / 2
+            mask[round(y0) : round(y1), round(x0 + inset) : round(x1 - inset)] = self.certainty
+        return logits

@@ -41,6 +41,7 @@ class LabellingConfig(Section):
         "facebook/detr-resnet-50", description="Hub name or folder of a detector with a person class."
     )
     detector_size: int = Field(384, ge=128, le=1344, description="Side of a tile as the detector sees it.")
+    int8: bool = Field(True, description="Run DETR's backbone in int8 when there is no GPU.")
     tau: float = Field(0.1, ge=0, le=1, description="Zoom into a patch whose uncertain share is over this.")
     min_patch: int = Field(128, ge=32, description="Side of the smallest patch, in photo pixels.")
     min_score: float = Field(0.3, gt=0, lt=1, description="Lowest detector score that makes a person.")
@@ -50,7 +51,7 @@ class LabellingConfig(Section):
         None, description="Hub name, folder or official `.pth` file. Unset: the back end's smallest."
     )
     sam_size: int = Field(
-        512, ge=256, le=1024, multiple_of=32, description="SAM 2's input side; segment-anything uses 1024."
+        448, ge=256, le=1024, multiple_of=32, description="Side of a sheet of about 28 people, for SAM 2."
     )
     prompts: int = Field(1, ge=0, le=32, description="K: extra prompts averaged into a soft mask.")
     prompts_min_width: float = Field(32, ge=0, description="Narrower people get no extra prompts.")
@@ -120,7 +121,7 @@ class TrainingConfig(Section):
 class RepromptingConfig(Section):
     max_prompts: int = Field(400, ge=1, description="Most peaks that prompt SAM, a photo and stage.")
     zoom: float = Field(1.5, gt=1, le=4, description="The closer view in which a peak must persist.")
-    min_stability: float = Field(0.75, ge=0, le=1, description="Lowest stability of an accepted mask.")
+    min_stability: float = Field(0.65, ge=0, le=1, description="Lowest stability of an accepted mask.")
     agreement: float = Field(
         0.25, ge=0, description="Trust an area where people and density differ by at most this share."
     )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -20,6 +21,13 @@ class _Loader(yaml.SafeLoader):
             if key.value == "name" and isinstance(value, yaml.ScalarNode):
                 value.tag = yaml.resolver.BaseResolver.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)
+
+
+def read_document(file: Path, kind: str) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise HeadcountError(f"cannot read the {kind} file {file}: {error.strerror}") from error
 
 
 def parse_document(text: str | bytes, source: str) -> Any:

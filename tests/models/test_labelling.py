@@ -1,6 +1,7 @@
 """The labeller, on the real detector and both real SAMs."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -27,7 +28,7 @@ CONFIG = build_config("quick")
 
 @pytest.fixture(scope="module")
 def detector():
-    return TransformersDetector(CONFIG.labelling.detector)
+    return TransformersDetector(CONFIG.labelling, cache=lambda _, make: make())
 
 
 @pytest.fixture(scope="module")
@@ -35,18 +36,36 @@ def validation(data):
     return read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
 
 
-def test_the_fastest_device_and_precision_label_as_fp32_on_the_cpu_does(still, monkeypatch):
-    def heads():
-        config = build_config("quick", {"labelling": {"prompts": 0}})
-        models = TransformersDetector(config.labelling.detector), load_segmenter(config.labelling)
-        labels = label_photo(still, *models, config.labelling, np.random.default_rng(0))
+def test_the_fastest_device_and_precision_label_as_fp32_on_the_cpu_does(detector, still, monkeypatch):
+    config = build_config("quick", {"labelling": {"prompts": 0, "int8": False}})
+
+    def heads(detector):
+        segmenter = load_segmenter(config.labelling)
+        labels = label_photo(still, detector, segmenter, config.labelling, np.random.default_rng(0))
         return box_centres(localize_heads(labels, config).people.heads)
 
-    fastest = heads()
+    fastest = heads(detector)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    exact = heads()
+    exact = heads(TransformersDetector(config.labelling, cache=None))
     assert 2 * count_matches(fastest, exact, 4) / (len(fastest) + len(exact)) > 0.8
+
+
+def test_the_int8_detector_is_made_once_and_labels_the_same_again(cli, crops, tmp_path):
+    def label(out):
+        result = cli("label", crops, "--limit", 1, "--out", tmp_path / out, "--home", tmp_path)
+        assert result.status == 0, result.err
+        shutil.rmtree(tmp_path / "artifacts/masks")
+        shutil.rmtree(tmp_path / "artifacts/heads")
+        return "to int8" in result.err, json.loads((tmp_path / out / "heads.coco.json").read_text())[
+            "annotations"
+        ]
+
+    (converted, first), (converted_again, second) = label("first"), label("second")
+    assert converted is not torch.cuda.is_available()
+    assert not converted_again
+    assert len(first) > 10
+    assert first == second
 
 
 def test_most_annotated_heads_of_a_street_are_found(detector, validation):

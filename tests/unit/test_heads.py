@@ -46,9 +46,9 @@ def standing_person():
     return replace(people_at([100, 50, 164, 242]), masks=255 * mask[None].astype(np.uint8))
 
 
-def localized(people, method="top-square"):
+def localized(people, method="top-square", stage=1):
     config = build_config("quick", {"localization": {"method": method}})
-    return localize_heads(labels_of(people, 300, 300), config).people
+    return localize_heads(labels_of(people, 300, 300), config, stage).people
 
 
 def test_the_top_square_finds_the_head_where_the_whole_mask_finds_the_chest():
@@ -60,9 +60,11 @@ def test_the_top_square_finds_the_head_where_the_whole_mask_finds_the_chest():
 
 
 def test_a_new_mask_of_a_known_person_merges_into_the_old():
-    old = replace(standing_person(), scores=np.float32([0.4]))
+    old = localized(replace(standing_person(), scores=np.float32([0.4])))
     new = replace(standing_person(), stages=np.uint8([2]))
-    assert localized(People.merge(new, old)).stages.tolist() == [1]
+    merged = localized(People.merge(new, old), stage=2)
+    assert merged.stages.tolist() == [1]
+    assert np.array_equal(merged.heads, old.heads), "a head must not drift from stage to stage"
 
 
 def test_empty_masks_and_empty_photos_are_handled():

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-import torch
 
 from headcount.config import build_config
 from headcount.counting.counter import Crowd
 from headcount.data.arrays import box_centres, boxes_around, cells_of, map_shape
 from headcount.data.labels import People
 from headcount.labelling.reprompt import reprompt_photo
-from tests.support import labels_of, people_at
+from tests.support import BoxFiller, labels_of, people_at
 
 SIDE = 256
 KNOWN = people_at([(30, 40, 56, 110), (70, 40, 96, 110), (30, 130, 56, 200)])
@@ -28,26 +27,6 @@ def counter_seeing(close, mirrored, score=0.8, extra_mass=0):
         return Crowd(density.sum(), points, boxes_around(points, 12 * zoom), scores, density)
 
     return count
-
-
-class BoxFiller:
-    """Masks the middle `share` of each box's width, with logits of `certainty`."""
-
-    size = 512
-
-    def __init__(self, certainty=9.0, share=1.0):
-        self.certainty, self.share, self.prompts = certainty, share, 0
-
-    def embed(self, window):
-        pass
-
-    def prompt(self, boxes, points):
-        self.prompts += len(boxes)
-        logits = torch.full((len(boxes), 128, 128), -9.0)
-        for mask, (x0, y0, x1, y1) in zip(logits, boxes / 4, strict=True):
-            inset = (x1 - x0) * (1 - self.share) / 2
-            mask[round(y0) : round(y1), round(x0 + inset) : round(x1 - inset)] = self.certainty
-        return logits
 
 
 def reprompted(count, sam=None, known=KNOWN, **settings):

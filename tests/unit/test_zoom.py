@@ -7,7 +7,6 @@ from scipy.spatial.distance import cdist
 
 from headcount.config import LabellingConfig
 from headcount.data.arrays import box_centres, box_sizes, boxes_around
-from headcount.labelling.masks import plan_windows
 from headcount.labelling.merge import merge_detections, suppress_by_heads
 from headcount.labelling.zoom import find_people
 
@@ -87,14 +86,3 @@ def test_a_weak_box_on_a_body_is_a_part_but_a_sure_one_is_a_person():
     boxes = np.float32([[0, 0, 60, 180], [10, 90, 50, 170]])
     assert merge_detections(boxes, np.float32([0.99, 0.6]), 0.7).tolist() == [0]
     assert merge_detections(boxes, np.float32([0.99, 0.97]), 0.7).tolist() == [0, 1]
-
-
-@given(crowds())
-def test_every_person_is_whole_in_exactly_one_window(crowd):
-    frame = np.float32([400, 300])
-    regions, seen = crowd[0].clip(0, np.tile(frame, 2)), []
-    for corner, side, members in plan_windows(regions, frame, 256):
-        assert (regions[members, :2] >= corner).all()
-        assert (regions[members, 2:] <= corner + side).all()
-        seen += members.tolist()
-    assert sorted(seen) == list(range(len(regions)))

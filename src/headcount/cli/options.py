@@ -52,11 +52,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def read_overrides(file: Path | None, **options: int | None) -> dict[str, Any]:
     """A config file's settings, under the options that were given on the command line."""
     from headcount.config import parse_overrides
+    from headcount.documents import read_document
 
-    try:
-        settings = parse_overrides(file.read_bytes(), str(file)) if file else {}
-    except OSError as error:
-        raise HeadcountError(f"cannot read the config file {file}: {error.strerror}") from error
+    settings = parse_overrides(read_document(file, "config"), str(file)) if file else {}
     return settings | {name: value for name, value in options.items() if value is not None}
 
 

@@ -36,7 +36,7 @@ class CsvPrinter:
         self._write(["source", "count", *self._times, *["flagged"] * bool(zones), *per_zone])
 
     def __call__(self, reading: Reading) -> None:
-        record = reading.to_json()
+        record = reading.to_json(heads=False)
         source = record["source"]
         # A spreadsheet would run such a name as a formula. With ./ it is still the same file.
         row = [f"./{source}" if source[0] in "=+-@\t\r\n " else source, f"{reading.crowd.count:.2f}"]

@@ -1,6 +1,5 @@
 """A model in PyTorch, from bytes of RGB to its maps."""
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import nn
@@ -21,7 +20,7 @@ from headcount.hardware import (
 
 _NOISE_FLOOR = 3e-4  # A softplus never reaches zero, and a blank photo has many cells.
 _REACH = 32 // CELL
-_MIN_PEAK = 0.4
+_MIN_PEAKS = (0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
 
 def load_network(model: Model) -> nn.Module:
@@ -57,18 +56,19 @@ class Mapper(nn.Module):
             functional.pad(normalized(photos, self._dtype, self.mean, self.std), padding)
         )
         density, centres = density[:, None], centres[:, None].sigmoid()
-        density = density.where(density > _NOISE_FLOOR, 0) * self._credence(centres)
+        density = density.where(density > _NOISE_FLOOR, 0) * _credence(centres, self._min_peak)
         maps = torch.cat([density, centres, log_sizes], dim=1)
         return maps[..., : _rounded_up(height, CELL) // CELL, : _rounded_up(width, CELL) // CELL]
 
-    def _credence(self, centres: torch.Tensor) -> torch.Tensor | float:
-        """Texture gives a faint density with no sure head near it, which adds up to a phantom crowd."""
-        if not self._min_peak:
-            return 1
-        nearby = functional.max_pool2d(functional.max_pool2d(centres, 2), _REACH + 1, 1, _REACH // 2)
-        # A ramp and not a step, so that noise in the photo cannot make the count jump.
-        ramp = (2 * nearby / self._min_peak - 1.5).clamp(0, 1)
-        return functional.interpolate(ramp, scale_factor=2.0)
+
+def _credence(centres: torch.Tensor, min_peak: float) -> torch.Tensor | float:
+    """Texture gives a faint density with no sure head near it, which adds up to a phantom crowd."""
+    if not min_peak:
+        return 1
+    nearby = functional.max_pool2d(functional.max_pool2d(centres, 2), _REACH + 1, 1, _REACH // 2)
+    # A ramp and not a step, so that noise in the photo cannot make the count jump.
+    ramp = (2 * nearby / min_peak - 1.5).clamp(0, 1)
+    return functional.interpolate(ramp, scale_factor=2.0)
 
 
 class TorchEngine:
@@ -84,11 +84,14 @@ class TorchEngine:
         return maps
 
 
-def choose_min_peak(model: Model, crops: Bytes) -> float:
-    """A briefly trained network is sure of no head, and must not count nobody for that."""
-    engine = TorchEngine(model, "fastest")
-    strongest = np.quantile([engine(crop[None])[0, 1].max() for crop in crops], 0.9)
-    return min(round(float(strongest) / 2, 2), _MIN_PEAK)
+def choose_min_peak(maps: Floats, tolerance: float) -> float:
+    """The strictest `min_peak` that costs at most a share `tolerance` of the people in an engine's maps.
+
+    How sure a network is of a head depends on its labels and on how long it trained.
+    """
+    density, centres = torch.from_numpy(maps[:, :2]).split(1, dim=1)
+    enough = (1 - tolerance) * density.sum()
+    return next((peak for peak in _MIN_PEAKS if (density * _credence(centres, peak)).sum() >= enough), 0)
 
 
 def _rounded_up(length: int, multiple: int) -> int:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from headcount.counting.counter import Crowd, PixelCounter
 from headcount.data.frames import Frame
-from headcount.errors import HeadcountError
 
 if TYPE_CHECKING:
     from headcount.counting.zones import Zone, ZoneCount
@@ -23,14 +22,15 @@ class Reading:
     def flagged(self) -> bool:
         return any(zone.flagged for zone in self.zones)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, heads: bool = True) -> dict[str, Any]:
+        """Without `heads`, it leaves out the points, boxes and scores."""
         frame = self.frame
         record: dict[str, Any] = {"source": frame.source.label}
         if frame.time is not None:
             record["time"] = round(frame.time, 3)
         if frame.timestamp:
             record["timestamp"] = frame.timestamp.isoformat(timespec="milliseconds")
-        record |= self.crowd.to_json()
+        record |= self.crowd.to_json() if heads else {"count": round(self.crowd.count, 2)}
         if self.zones:
             record["flagged"] = self.flagged
             record["zones"] = {
@@ -48,11 +48,9 @@ def read_zones(file: Path | None) -> list["Zone"]:
     if file is None:
         return []
     from headcount.counting.zones import parse_zones
+    from headcount.documents import read_document
 
-    try:
-        return parse_zones(file.read_bytes(), str(file))
-    except OSError as error:
-        raise HeadcountError(f"cannot read the zones file {file}: {error.strerror}") from error
+    return parse_zones(read_document(file, "zones"), str(file))
 
 
 def read_crowds(

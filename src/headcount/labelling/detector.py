@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
+from headcount.config import LabellingConfig
 from headcount.data.arrays import Bytes, Floats
 from headcount.errors import HeadcountError
 from headcount.hardware import best_device, fastest_dtype, fold_batch_norms, network_input
+from headcount.labelling.backbone import Cache, Int8Backbone
 from headcount.labelling.pretrained import load_whole
 from headcount.weights import loading
 
@@ -25,7 +27,8 @@ class PersonDetector(Protocol):
 class TransformersDetector:
     """Any object detector of the transformers library that has a person class."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, config: LabellingConfig, cache: Cache) -> None:
+        name = config.detector
         with loading(name):
             self._processor = AutoImageProcessor.from_pretrained(name)
             model = load_whole(AutoModelForObjectDetection, name)
@@ -36,10 +39,13 @@ class TransformersDetector:
         self._device = best_device()
         self._dtype = fastest_dtype(self._device)
         self._batch = 32 if self._device.type == "cuda" else 4
-        self._mean, self._std = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
+        self._mean, self._std = (0.0,) * 3, (1.0,) * 3
         if self._processor.do_normalize:
             self._mean, self._std = self._processor.image_mean, self._processor.image_std
         fold_batch_norms(model)
+        if config.int8 and self._device.type == "cpu" and model.config.model_type == "detr":
+            model.model.backbone = Int8Backbone(model.model.backbone, self._mean, self._std, cache)
+            self._mean, self._std = (0.0,) * 3, (1 / 255,) * 3
         self._model = model.to(self._device, self._dtype, memory_format=torch.channels_last)
 
     @torch.inference_mode()

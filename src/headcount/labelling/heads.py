@@ -14,23 +14,28 @@ _GRID = 16
 _ITERATIONS = 12
 _WIDTH_PER_SIGMA = 3.4
 _HEIGHT_PER_WIDTH = 1.2
-_DROP_PER_WIDTH = 0.08  # All three estimates of y tend to the forehead.
+_DROP_PER_WIDTH = 0.04  # All three estimates of y tend to the forehead.
 
 
-def localize_heads(labels: Labels, config: Config) -> Labels:
-    """Replace the guessed heads, then merge the people whose heads turn out to be the same."""
-    people = labels.people
-    if not len(people) or config.localization.method == "box":
+def localize_heads(labels: Labels, config: Config, stage: int = 1) -> Labels:
+    """Replace the guessed heads of the stage's new people, then merge those whose heads are the same."""
+    known, new = (
+        labels.people[side] for side in (labels.people.stages < stage, labels.people.stages >= stage)
+    )
+    if not len(new) or config.localization.method == "box":
         return labels
     if config.localization.method == "whole-mask":
-        centres, sigmas = upper_components(people, top_square=False)
-        widths = np.minimum(_WIDTH_PER_SIGMA * sigmas[:, 0], box_sizes(people.heads)[:, 0])
+        centres, sigmas = upper_components(new, top_square=False)
+        widths = np.minimum(_WIDTH_PER_SIGMA * sigmas[:, 0], box_sizes(new.heads)[:, 0])
         heads = boxes_around(centres, np.stack([widths, _HEIGHT_PER_WIDTH * widths], axis=1))
     else:
-        heads = _heads_from_top_squares(people)
+        heads = _heads_from_top_squares(new)
+        if stage > 1:  # A counter's guess is as good as the mask of somebody so small.
+            heads = (heads + new.heads) / 2
+    people = People.merge(known, replace(new, heads=heads))
     # People from earlier stages come first: a new mask never displaces an old one.
-    kept = suppress_by_heads(heads, people.scores - people.stages, config.labelling.nms_distance)
-    return replace(labels, people=replace(people, heads=heads)[kept])
+    kept = suppress_by_heads(people.heads, people.scores - people.stages, config.labelling.nms_distance)
+    return replace(labels, people=people[kept])
 
 
 def _heads_from_top_squares(people: People) -> Floats:

@@ -1,22 +1,27 @@
-"""What the labeller needs from a SAM: embed a window once, then prompt it many times."""
+"""What the labeller needs from a SAM: embed a sheet of people once, then prompt it many times."""
 
 from typing import Protocol
 
 import torch
 
 from headcount.config import LabellingConfig
-from headcount.data.arrays import Bytes, Floats
+from headcount.data.arrays import Bytes, Floats, Indices
+from headcount.labelling.sheet import Sheet
 
 
 class Segmenter(Protocol):
-    size: int
-    """Side of the square window that it takes."""
+    sheet: Sheet
+    batch: int
+    """The most prompts that it should be given at once."""
 
-    def embed(self, window: Bytes) -> None:
-        """Take a (size, size, 3) RGB window for the prompts that follow."""
+    def embed(self, pixels: Bytes) -> None:
+        """Take a sheet's RGB pixels for the prompts that follow."""
 
-    def prompt(self, boxes: Floats, points: Floats | None) -> torch.Tensor:
-        """(N, size / 4, size / 4) mask logits, for (N, 4) boxes and, if given, a point in each."""
+    def prompt(self, portraits: Indices, boxes: Floats, points: Floats | None) -> torch.Tensor:
+        """Mask logits over N of the sheet's portraits, at a quarter of their size.
+
+        Each has a box and, if `points` is given, a point, in the portrait's own pixels.
+        """
 
 
 def load_segmenter(config: LabellingConfig) -> Segmenter:

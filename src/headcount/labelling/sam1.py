@@ -3,13 +3,15 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from segment_anything import sam_model_registry
 
-from headcount.data.arrays import Bytes, Floats
+from headcount.data.arrays import Bytes, Floats, Indices
 from headcount.hardware import best_device, fastest_dtype, network_input
+from headcount.labelling.sheet import Sheet
 from headcount.weights import loading
 
 _ARCHITECTURES = {768: "vit_b", 1024: "vit_l", 1280: "vit_h"}
@@ -58,7 +60,8 @@ def read_weights(name: str) -> dict[str, torch.Tensor]:
 
 
 class OriginalSam:
-    size = 1024
+    sheet = Sheet(1024, 96, 160)
+    batch = 8
 
     def __init__(self, name: str) -> None:
         self._device = best_device()
@@ -72,21 +75,22 @@ class OriginalSam:
         self._embedding = torch.empty(0)
 
     @torch.inference_mode()
-    def embed(self, window: Bytes) -> None:
-        pixels = network_input(window[None], self._device, self._dtype)
-        self._embedding = self._model.image_encoder(pixels).float()
+    def embed(self, pixels: Bytes) -> None:
+        image = network_input(pixels[None], self._device, self._dtype)
+        self._embedding = self._model.image_encoder(image).float()
 
     @torch.inference_mode()
-    def prompt(self, boxes: Floats, points: Floats | None) -> torch.Tensor:
+    def prompt(self, portraits: Indices, boxes: Floats, points: Floats | None) -> torch.Tensor:
+        shift = self.sheet.corners[portraits].astype(np.float32) - 0.5
         clicks = None
         if points is not None:
-            positions = torch.tensor(points, device=self._device)[:, None] - 0.5
+            positions = torch.tensor(points + shift, device=self._device)[:, None]
             clicks = positions, torch.ones(len(points), 1, device=self._device)
-        corners = torch.tensor(boxes, device=self._device) - 0.5
+        corners = torch.tensor(boxes + np.tile(shift, 2), device=self._device)
         sparse, dense = self._model.prompt_encoder(points=clicks, boxes=corners, masks=None)
         positions = self._model.prompt_encoder.get_dense_pe()
         with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
             logits: torch.Tensor = self._model.mask_decoder(
                 self._embedding, positions, sparse, dense, multimask_output=False
             )[0]
-        return logits[:, 0].float()
+        return self.sheet.cut(logits[:, 0])[np.arange(len(portraits)), portraits].float()

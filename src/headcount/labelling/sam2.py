@@ -5,56 +5,62 @@ from typing import Any
 import torch
 from transformers import Sam2Config, Sam2Model
 
-from headcount.data.arrays import Bytes, Floats
+from headcount.data.arrays import Bytes, Floats, Indices
 from headcount.hardware import best_device, fastest_dtype, network_input
 from headcount.labelling.pretrained import load_whole
+from headcount.labelling.sheet import Sheet
 from headcount.weights import loading
+
+_STRIDE = 16
+_COLUMNS, _ROWS = 7, 4
 
 
 class Sam2:
+    """Its decoder reads only the prompted portrait, which is some thirty times less work than the sheet."""
+
+    batch = 64
+
     def __init__(self, name: str, size: int) -> None:
-        self.size = size
+        columns, rows = size // _COLUMNS // _STRIDE, size // _ROWS // _STRIDE
+        self.sheet = Sheet(size, columns * _STRIDE, rows * _STRIDE)
         self._device = best_device()
         self._dtype = fastest_dtype(self._device)
         with loading(name):
             config: Any = Sam2Config.from_pretrained(name)
-            config.prompt_encoder_config.image_size = size
             config.vision_config.backbone_feature_sizes = [[size // stride] * 2 for stride in (4, 8, 16)]
             self._model = load_whole(Sam2Model, name, config=config)
         self._model.to(self._device)
-        # Positions stay in fp32: 16 bits cannot tell neighbouring pixels apart.
-        self._positions = self._model.get_image_wide_positional_embeddings().to(self._dtype)
+        # Each portrait passes for the middle of a picture of the size that SAM was trained on. Positions
+        # stretched over a smaller picture would make people seem larger than their features say.
+        positions = self._model.get_image_wide_positional_embeddings().to(self._dtype)
+        x, y = (positions.shape[3] - columns) // 2, (positions.shape[2] - rows) // 2
+        self._positions = positions[..., y : y + rows, x : x + columns]
+        self._shift = torch.tensor([x, y], device=self._device) * _STRIDE - 0.5
+        # The prompt encoder stays in fp32: 16 bits cannot tell neighbouring pixels apart.
         self._model.vision_encoder.to(self._dtype)
         self._model.mask_decoder.to(self._dtype)
-        self._model.mask_decoder.transformer.register_forward_pre_hook(_channels_last, with_kwargs=True)
         self._features: list[torch.Tensor] = []
 
     @torch.inference_mode()
-    def embed(self, window: Bytes) -> None:
-        features = self._model.get_image_embeddings(network_input(window[None], self._device, self._dtype))
-        self._features = [level.to(self._dtype) for level in features]
+    def embed(self, pixels: Bytes) -> None:
+        features = self._model.get_image_embeddings(network_input(pixels[None], self._device, self._dtype))
+        self._features = [self.sheet.cut(level[0].to(self._dtype)).transpose(0, 1) for level in features]
 
     @torch.inference_mode()
-    def prompt(self, boxes: Floats, points: Floats | None) -> torch.Tensor:
+    def prompt(self, portraits: Indices, boxes: Floats, points: Floats | None) -> torch.Tensor:
         # SAM 2 was trained with a box as two points, labelled 2 and 3, ahead of any clicks.
-        clicks = torch.tensor(boxes, device=self._device).view(-1, 2, 2)
+        clicks = torch.tensor(boxes, device=self._device).view(-1, 1, 2, 2)
         if points is not None:
-            clicks = torch.cat([clicks, torch.tensor(points, device=self._device)[:, None]], dim=1)
-        labels = torch.tensor([2, 3, 1], device=self._device)[: clicks.shape[1]].expand(len(clicks), -1)
-        sparse, dense = self._model.prompt_encoder(clicks[None] - 0.5, labels[None], None, None)
+            clicks = torch.cat([clicks, torch.tensor(points, device=self._device).view(-1, 1, 1, 2)], dim=2)
+        labels = torch.tensor([2, 3, 1], device=self._device)[: clicks.shape[2]].expand(len(clicks), 1, -1)
+        sparse, dense = self._model.prompt_encoder(clicks + self._shift, labels, None, None)
+        *fine, coarse = (level[portraits] for level in self._features)
         logits: torch.Tensor = self._model.mask_decoder(
-            image_embeddings=self._features[-1],
-            image_positional_embeddings=self._positions,
+            image_embeddings=coarse,
+            image_positional_embeddings=self._positions.expand_as(coarse),
             sparse_prompt_embeddings=sparse.to(self._dtype),
-            dense_prompt_embeddings=dense.to(self._dtype),
+            dense_prompt_embeddings=dense[..., :1, :1].to(self._dtype),  # With no mask, it is a constant.
             multimask_output=False,
-            high_resolution_features=self._features[:-1],
+            high_resolution_features=fine,
         )[0]
-        return logits[0, :, 0].float()
-
-
-def _channels_last(_: torch.nn.Module, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """Lay the maps out as the tokens that the decoder reads them as; it spares strided sums."""
-    for name in ("image_embeddings", "image_positional_embeddings"):
-        kwargs[name] = kwargs[name].contiguous(memory_format=torch.channels_last)
-    return args, kwargs
+        return logits[:, 0, 0].float()

@@ -6,6 +6,7 @@ changed photo or setting can never be served a stale result.
 
 import hashlib
 import json
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
@@ -20,7 +21,7 @@ from headcount.data.store import Store, open_store
 from headcount.errors import HeadcountError
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 1, "localize": 2, "train": 3, "reprompt": 2}
+_REVISIONS = {"label": 2, "localize": 3, "train": 4, "reprompt": 3}
 
 PHOTOS_FILE = "photos.txt"
 """Beside a model: the digests of the photos that it was trained on."""
@@ -140,6 +141,11 @@ class Job(BaseModel):
             for photo in shard.select(self.photos_of(stage))
             if not photo.annotation and f"{photo.digest}.npz" not in done
         ]
+
+    def cached(self, name: str, make: Callable[[], bytes]) -> bytes:
+        if not self.artifacts.exists(name):
+            self.artifacts.write(name, make())
+        return self.artifacts.read(name)
 
     def parent_stage(self, stage: int) -> int:
         """The stage from whose weights this one starts."""

@@ -16,7 +16,7 @@ def label(job: Job, shard: Shard) -> int:
     """Stage 1's masks, by AdaSEEM. Returns how many photos were not done already."""
     if photos := job.unlabelled("masks", 1, shard):
         config = job.config.labelling
-        detector, segmenter = TransformersDetector(config.detector), load_segmenter(config)
+        detector, segmenter = TransformersDetector(config, job.cached), load_segmenter(config)
         for photo in track(photos, "Labelling"):
             labels = label_photo(job.read_photo(photo), detector, segmenter, config, job.random_for(photo, 1))
             job.write_labels("masks", 1, photo, labels)

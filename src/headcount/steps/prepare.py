@@ -50,7 +50,7 @@ def prepare(request: Request, workspace: Workspace) -> Job:
         write_model(job.model_folder(0), start)
     else:
         build_network(request.config.training.network, request.config.training.backbone, pretrained=True)
-    if probe := request.config.training.probe:
+    if (probe := request.config.training.probe) and not all(photo.annotation for photo in job.photos):
         Features(probe)
     workspace.registry().check()
     return job

@@ -3,12 +3,13 @@
 import time
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import nn
 
 from headcount import __version__
 from headcount.counting.export import quantize
-from headcount.counting.inference import choose_min_peak, load_network, save_weights
+from headcount.counting.inference import TorchEngine, choose_min_peak, load_network, save_weights
 from headcount.counting.model_files import Model
 from headcount.counting.networks import build_network
 from headcount.errors import HeadcountError
@@ -23,6 +24,8 @@ from headcount.training.trust import SURE_SCORE, make_example
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _SECONDS_BETWEEN_CHECKPOINTS = 20
 _CALIBRATION_CROPS = 96
+# The share of the count that may be given up against phantoms. Pseudo-labels teach more of them.
+_PHANTOM_TOLERANCE = {"none": 0.02, "supervised": 0.004}
 
 
 def train(job: Job, stage: int) -> str:
@@ -46,11 +49,12 @@ def train(job: Job, stage: int) -> str:
         if trainer.step == 1 or time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
             folder.write(CHECKPOINT_FILE, trainer.checkpoint())
             saved = time.monotonic()
+    supervision = _supervision(job)
     lineage = {
         "headcount": __version__,
         "stage": stage,
         "init": job.init,
-        "supervision": _supervision(job),
+        "supervision": supervision,
         "data_digest": job.data_digest,
         "photos": len(examples),
         "people": sum(len(example.people) for example in examples),
@@ -60,8 +64,11 @@ def train(job: Job, stage: int) -> str:
     }
     model = Model(config.network, config.backbone, save_weights(trainer.network), lineage)
     crops = trainer.sample_photos(_CALIBRATION_CROPS)
-    model = replace(model, min_peak=choose_min_peak(model, crops))
+    engine = TorchEngine(model, "fastest")
+    maps = np.concatenate([engine(crop[None]) for crop in crops])
+    model = replace(model, min_peak=choose_min_peak(maps, _PHANTOM_TOLERANCE[supervision]))
     if config.int8:
+        log.info("Stage %d: converting the counter to int8", stage)
         model = replace(model, quantized=quantize(model, crops))
     write_model(folder, model)
     folder.delete(CHECKPOINT_FILE)

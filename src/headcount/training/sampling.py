@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from headcount.config import TrainingConfig
 from headcount.data.arrays import CELL, box_centres, resize
 from headcount.data.labels import ANNOTATED, People
+from headcount.data.textures import empty_scene
 from headcount.training.distortion import distort
 from headcount.training.examples import Example
-from headcount.training.textures import empty_scene
 
 _NEAR_PEOPLE = 0.7
 _SMALLEST_PIECE = 24
