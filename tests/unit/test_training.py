@@ -84,6 +84,14 @@ def test_a_weak_detection_is_neither_person_nor_background_until_it_is_confirmed
     assert len(confirmed.trusted_heads()) == 1
 
 
+def test_a_counters_own_find_is_learnt_only_once_its_region_is_confirmed():
+    people = replace(people_at([(40, 40, 48, 60), (60, 40, 68, 60)]), stages=np.uint8([1, 2]))
+    labels, photo = labels_of(people, 200, 200), np.zeros((200, 200, 3), np.uint8)
+    assert make_example(photo, labels, TrainingConfig()).people.stages.tolist() == [1]
+    confirmed = replace(labels, confirmed=~labels.confirmed)
+    assert make_example(photo, confirmed, TrainingConfig()).people.stages.tolist() == [1, 2]
+
+
 @pytest.mark.parametrize("settings", [{}, {"centre_loss": "squared", "kernels": "fixed"}])
 def test_the_fastest_device_and_precision_train_as_fp32_on_the_cpu_does(settings, monkeypatch):
     def losses():

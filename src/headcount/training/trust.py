@@ -30,13 +30,13 @@ def make_example(photo: Bytes, labels: Labels, config: TrainingConfig) -> Exampl
     people, trusted = labels.people, trusted_region(labels, config.trust_width)
     # A weak detection is neither a person nor background, until a counter has confirmed it.
     centres = box_centres(people.heads)
-    weak = (
-        (people.stages == 1)
-        & (people.scores < _WEAK_SCORE)
-        & ~labels.confirmed[cells_of(centres, trusted.shape)]
-    )
+    cells = cells_of(centres, trusted.shape)
+    weak = (people.stages == 1) & (people.scores < _WEAK_SCORE) & ~labels.confirmed[cells]
     doubted = paint_boxes(trusted.shape, boxes_around(centres[weak], 1.5 * box_sizes(people.heads[weak])))
-    return Example(photo, people[~weak], trusted & ~doubted)
+    trusted &= ~doubted
+    # A counter's own finds must not be its floor, or it would count higher with every stage.
+    unproven = (people.stages > 1) & ~trusted[cells]
+    return Example(photo, people[~weak & ~unproven], trusted)
 
 
 def trusted_region(labels: Labels, trust_width: float) -> Bools:
