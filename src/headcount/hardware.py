@@ -24,6 +24,14 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
+def int8_overflows() -> bool:
+    """Whether this processor's int8 sums saturate unless the weights keep to 7 bits."""
+    offers = torch.cpu.get_capabilities()
+    return offers.get("architecture") == "x86_64" and not (
+        offers.get("avx512_vnni") or offers.get("avx_vnni")
+    )
+
+
 def fold_batch_norms(network: nn.Module) -> None:
     """Merge each batch norm into the convolution before it, for inference only."""
     for parent in list(network.modules()):

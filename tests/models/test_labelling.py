@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from skimage import data as samples
 
 from headcount.config import LabellingConfig, build_config
 from headcount.data.annotations import read_dataset
@@ -96,6 +97,14 @@ def test_each_back_end_outlines_a_shape_in_a_loose_box(source, tmp_path):
     assert found.boxes[0] == pytest.approx([220, 50, 280, 190], abs=4)
     assert found.masks.mean() / 255 == pytest.approx(np.pi / 4, abs=0.06)
     assert found.stability[0] > 0.9
+
+
+def test_a_mask_is_the_whole_person_and_not_a_part():
+    config, box = LabellingConfig(), np.float32([[20, 15, 365, 512]])
+    found = segment_people(samples.astronaut(), box, load_segmenter(config), config, np.random.default_rng(0))
+    face, chest, arm, flag = (222, 120), (200, 350), (70, 330), (70, 80)
+    x, y = ((np.array([face, chest, arm, flag]) - found.boxes[0, :2]) / box_sizes(found.boxes)).T
+    assert (found.masks[0, (64 * y).astype(int), (32 * x).astype(int)] > 127).tolist() == [True] * 3 + [False]
 
 
 def test_weights_that_do_not_load_give_a_clear_error(tmp_path):

@@ -2,9 +2,16 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from headcount import Counter
+from headcount.counting.counter import PixelCounter
+from headcount.data.arrays import rescale
+from headcount.data.store import LocalStore
+from headcount.steps.models import STARTER_FOLDER, read_model
 from headcount.steps.workspace import Workspace
 from tests.support import TINY
 
@@ -75,3 +82,11 @@ def test_the_head_mask_networks_predictions_do_not_change_when_annotations_are_r
     assert before.count > 0
     assert (after.density == before.density).all()
     assert after.to_json() == before.to_json()
+
+
+def test_a_supervised_model_counts_at_the_scale_that_it_learnt(still):
+    label_free, photo = read_model(LocalStore(STARTER_FOLDER)), rescale(still, 3)
+    supervised = PixelCounter(replace(label_free, lineage={"supervision": "supervised"}))
+    at_full_size = supervised.engine(photo[None])[0, 0].sum()
+    assert supervised.count_pixels(photo).count == pytest.approx(at_full_size)
+    assert PixelCounter(label_free).count_pixels(photo).count != pytest.approx(at_full_size, abs=0.1)

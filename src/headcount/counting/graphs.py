@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -16,6 +17,8 @@ from torch import nn
 
 from headcount.counting.engine import with_alpha
 from headcount.data.arrays import Bytes
+
+_INT8_OPERATORS = ["Conv", "Relu", "Add", "MaxPool", "Resize"]
 
 
 def trace(module: nn.Module, outputs: Sequence[str], channels: int = 3) -> onnx.ModelProto:
@@ -36,10 +39,19 @@ def trace(module: nn.Module, outputs: Sequence[str], channels: int = 3) -> onnx.
     return graph
 
 
-def int8_graph(module: nn.Module, crops: Bytes, exact_from: tuple[str, ...] = ()) -> bytes:
+def int8_graph(
+    module: nn.Module,
+    crops: Bytes,
+    *,
+    exact_from: tuple[str, ...] = (),
+    headroom: float = 1,
+    portable: bool = True,
+) -> bytes:
     """A graph for an `OnnxEngine`, calibrated on (N, H, W, 3) crops. `module` is changed to take RGBA.
 
-    The layers named in `exact_from`, and all that follows them, stay in fp32.
+    The layers named in `exact_from`, and all that follows them, stay in fp32. The range of each layer's
+    output is widened by a factor that grows with depth, up to `headroom`. A `portable` graph has 7-bit
+    weights, and so runs on any processor.
     """
     for conv in module.modules():
         if isinstance(conv, nn.Conv2d) and conv.in_channels == 3:
@@ -49,19 +61,36 @@ def int8_graph(module: nn.Module, crops: Bytes, exact_from: tuple[str, ...] = ()
         lambda node: not any(name.startswith(exact_from) for name in node.input), graph.graph.node
     )
     with tempfile.TemporaryDirectory() as scratch, _quietly():
-        path = Path(scratch, "int8.onnx")
+        ranges, path = Path(scratch, "ranges.json"), Path(scratch, "int8.onnx")
+        quantization.save_tensors_data(_ranges(graph, crops, headroom, Path(scratch)), ranges)
         quantization.quantize_static(
             graph,
             path,
-            _Calibration(crops),
-            op_types_to_quantize=["Conv", "Relu", "Add", "MaxPool", "Resize"],
+            calibration_cache_path=ranges,
+            op_types_to_quantize=_INT8_OPERATORS,
             per_channel=True,
-            reduce_range=True,  # Or sums overflow on x86 processors that lack VNNI.
+            reduce_range=portable,
             activation_type=quantization.QuantType.QUInt8,
             nodes_to_quantize=[node.name for node in body],
-            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1},
         )
         return path.read_bytes()
+
+
+def _ranges(graph: onnx.ModelProto, crops: Bytes, headroom: float, scratch: Path) -> Any:
+    onnx.save(graph, scratch / "fp32.onnx")
+    calibrator = quantization.create_calibrator(
+        scratch / "fp32.onnx",
+        _INT8_OPERATORS,
+        str(scratch / "probed.onnx"),
+        extra_options={"moving_average": True, "averaging_constant": 0.1},
+    )
+    calibrator.collect_data(_Calibration(crops))
+    ranges = calibrator.compute_data()
+    outputs = [name for node in graph.graph.node for name in node.output if name in ranges]
+    for name, depth in zip(outputs, np.linspace(0, 1, len(outputs)).tolist(), strict=True):
+        lowest, highest = (np.asarray(end * headroom**depth**2) for end in ranges[name].range_value)
+        ranges[name] = quantization.TensorData(lowest=lowest, highest=highest)
+    return ranges
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]

@@ -10,7 +10,7 @@ from torch import nn
 from headcount.counting.engine import OnnxEngine
 from headcount.counting.graphs import int8_graph
 from headcount.data.textures import empty_scene
-from headcount.hardware import normalized
+from headcount.hardware import int8_overflows, normalized
 from headcount.progress import log
 
 Cache = Callable[[str, Callable[[], bytes]], bytes]
@@ -19,6 +19,7 @@ Cache = Callable[[str, Callable[[], bytes]], bytes]
 _REVISION = 1  # Raise it when the graph changes, so that stored ones are not reused.
 _CALIBRATION_SCENES = 16
 _SCENE_SIDE = 192
+_HEADROOM = 2.5  # People excite the deep layers about this much more than textures do.
 
 
 class Int8Backbone(nn.Module):
@@ -28,11 +29,12 @@ class Int8Backbone(nn.Module):
         self, backbone: nn.Module, mean: tuple[float, ...], std: tuple[float, ...], cache: Cache
     ) -> None:
         super().__init__()
-        key = hashlib.sha256(repr((_REVISION, mean, std)).encode())
+        portable = int8_overflows()
+        key = hashlib.sha256(repr((_REVISION, mean, std, portable)).encode())
         for tensor in backbone.state_dict().values():
             key.update(tensor.contiguous().numpy())
         name = f"detectors/{key.hexdigest()[:20]}.int8.onnx"
-        self._engine = OnnxEngine(cache(name, lambda: _convert(_LastFeatures(backbone, mean, std))))
+        self._engine = OnnxEngine(cache(name, lambda: _convert(_LastFeatures(backbone, mean, std), portable)))
 
     def forward(self, pixels: torch.Tensor, _: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
         tiles = pixels.permute(0, 2, 3, 1).round().byte().numpy()
@@ -53,9 +55,10 @@ class _LastFeatures(nn.Module):
         return features.permute(0, 2, 3, 1)
 
 
-def _convert(backbone: nn.Module) -> bytes:
+def _convert(backbone: nn.Module, portable: bool) -> bytes:
     log.info("Converting the detector to int8, once")
-    # Generated scenes calibrate as well as crowds do, and no photo's labels then depend on another.
+    # Generated scenes, so that no photo's labels depend on another photo.
     random = np.random.default_rng(0)
-    scenes = [empty_scene(_SCENE_SIDE, _SCENE_SIDE, random) for _ in range(_CALIBRATION_SCENES)]
-    return int8_graph(backbone.eval(), np.stack(scenes))
+    scenes = np.stack([empty_scene(_SCENE_SIDE, _SCENE_SIDE, random) for _ in range(_CALIBRATION_SCENES)])
+    scenes[:, 0, 0], scenes[:, 0, 1] = 0, 255  # Or a photo's highlights would be clipped.
+    return int8_graph(backbone.eval(), scenes, headroom=_HEADROOM, portable=portable)

@@ -12,9 +12,9 @@ from headcount.labelling.merge import suppress_by_heads
 
 _GRID = 16
 _ITERATIONS = 12
-_WIDTH_PER_SIGMA = 3.4
+_WIDTH_PER_SIGMA = 3.6
 _HEIGHT_PER_WIDTH = 1.2
-_DROP_PER_WIDTH = 0.04  # All three estimates of y tend to the forehead.
+_DROP_PER_WIDTH = 0.08  # All three estimates of y tend to the forehead.
 
 
 def localize_heads(labels: Labels, config: Config, stage: int = 1) -> Labels:

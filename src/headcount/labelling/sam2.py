@@ -13,6 +13,7 @@ from headcount.weights import loading
 
 _STRIDE = 16
 _COLUMNS, _ROWS = 7, 4
+_LOGIT_BIAS = 1.5  # With so little background in view, the decoder takes some of the person for it.
 
 
 class Sam2:
@@ -60,7 +61,8 @@ class Sam2:
             image_positional_embeddings=self._positions.expand_as(coarse),
             sparse_prompt_embeddings=sparse.to(self._dtype),
             dense_prompt_embeddings=dense[..., :1, :1].to(self._dtype),  # With no mask, it is a constant.
-            multimask_output=False,
+            multimask_output=True,
             high_resolution_features=fine,
         )[0]
-        return logits[:, 0, 0].float()
+        # Of its three answers, the last is the whole and not a part.
+        return logits[:, 0, -1].float() + _LOGIT_BIAS
