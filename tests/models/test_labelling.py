@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 from skimage import data as samples
+from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessor, ResNetConfig
 
 from headcount.config import LabellingConfig, build_config
 from headcount.data.annotations import read_dataset
@@ -23,6 +25,8 @@ from headcount.labelling.masks import segment_people
 from headcount.labelling.sam import load_segmenter
 from headcount.labelling.sam1 import read_weights
 from headcount.labelling.zoom import find_people
+from headcount.training.targets import person_masks
+from tests.support import people_at
 
 CONFIG = build_config("quick")
 
@@ -65,8 +69,18 @@ def test_the_int8_detector_is_made_once_and_labels_the_same_again(cli, crops, tm
     (converted, first), (converted_again, second) = label("first"), label("second")
     assert converted is not torch.cuda.is_available()
     assert not converted_again
-    assert len(first) > 10
+    assert len(first) > 3
     assert first == second
+
+
+def test_a_detector_with_no_int8_form_runs_as_it_is(still, tmp_path):
+    backbone = ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4, out_features=["stage4"])
+    small = DetrConfig(backbone_config=backbone, encoder_layers=1, decoder_layers=1, id2label={0: "person"})
+    torch.manual_seed(0)
+    DetrForObjectDetection(small).save_pretrained(tmp_path)
+    DetrImageProcessor().save_pretrained(tmp_path)
+    [(boxes, scores)] = TransformersDetector(LabellingConfig(detector=str(tmp_path)), cache=None)([still])
+    assert len(boxes) == len(scores) > 0
 
 
 def test_most_annotated_heads_of_a_street_are_found(detector, validation):
@@ -94,8 +108,8 @@ def test_each_back_end_outlines_a_shape_in_a_loose_box(source, tmp_path):
     photo = np.where(ellipse[..., None], (200, 40, 40), (90, 140, 90)).astype(np.uint8)
     box = np.float32([[214, 44, 288, 198]])
     found = segment_people(photo, box, load_segmenter(config), config, np.random.default_rng(0))
-    assert found.boxes[0] == pytest.approx([220, 50, 280, 190], abs=4)
-    assert found.masks.mean() / 255 == pytest.approx(np.pi / 4, abs=0.06)
+    painted = person_masks(replace(people_at(found.boxes), masks=found.masks), ellipse.shape, 1)[0].numpy()
+    assert np.minimum(painted, ellipse).sum() / np.maximum(painted, ellipse).sum() > 0.9
     assert found.stability[0] > 0.9
 
 

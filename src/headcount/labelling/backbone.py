@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,12 @@ _REVISION = 1  # Raise it when the graph changes, so that stored ones are not re
 _CALIBRATION_SCENES = 16
 _SCENE_SIDE = 192
 _HEADROOM = 2.5  # People excite the deep layers about this much more than textures do.
+
+
+def has_int8_form(detector: Any) -> bool:
+    """The ResNet of transformers' own will not do: it refuses the graph's fourth channel."""
+    config = detector.config
+    return bool(config.model_type == "detr" and config.backbone_config.model_type == "timm_backbone")
 
 
 class Int8Backbone(nn.Module):

@@ -12,7 +12,7 @@ from headcount.config import LabellingConfig
 from headcount.data.arrays import Bytes, Floats
 from headcount.errors import HeadcountError
 from headcount.hardware import best_device, fastest_dtype, fold_batch_norms, network_input
-from headcount.labelling.backbone import Cache, Int8Backbone
+from headcount.labelling.backbone import Cache, Int8Backbone, has_int8_form
 from headcount.labelling.pretrained import load_whole
 from headcount.weights import loading
 
@@ -43,8 +43,8 @@ class TransformersDetector:
         if self._processor.do_normalize:
             self._mean, self._std = self._processor.image_mean, self._processor.image_std
         fold_batch_norms(model)
-        if config.int8 and self._device.type == "cpu" and model.config.model_type == "detr":
-            model.model.backbone = Int8Backbone(model.model.backbone, self._mean, self._std, cache)
+        if config.int8 and self._device.type == "cpu" and has_int8_form(model):
+            model.model.backbone = Int8Backbone(model.model.backbone.float(), self._mean, self._std, cache)
             self._mean, self._std = (0.0,) * 3, (1 / 255,) * 3
         self._model = model.to(self._device, self._dtype, memory_format=torch.channels_last)
 
