@@ -69,10 +69,10 @@ def test_tiles_leave_no_seams(counter, photo, monkeypatch):
     assert np.abs(tiled.density - whole.density).sum() < 0.02 * whole.count
 
 
-def test_the_fastest_device_and_precision_agree_with_fp32_on_the_cpu(counter, finished, photo, monkeypatch):
+def test_the_fastest_device_and_precision_agree_with_fp32_on_the_cpu(starter, still, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    exact = Counter.load(finished.model, precision="fp32")
-    assert counter(photo).count == pytest.approx(exact(photo).count, rel=0.02)
+    exact = Counter.load(precision="fp32")
+    assert starter(still).count == pytest.approx(exact(still).count, rel=0.02)
 
 
 def test_count_goes_on_past_a_broken_photo_and_overwrites_no_overlay(cli, counter, finished, photo, tmp_path):
