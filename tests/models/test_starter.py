@@ -68,7 +68,7 @@ def test_a_blank_or_noisy_frame_holds_nobody(starter, level, noise):
 
 @pytest.mark.parametrize("name", ["brick", "grass", "gravel", "coffee", "page", "rocket"])
 def test_an_empty_scene_holds_no_crowd(starter, name):
-    assert starter(getattr(samples, name)()).count < (5 if name == "grass" else 3)
+    assert starter(getattr(samples, name)()).count < 3
 
 
 def rotated(image):
