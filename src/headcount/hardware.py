@@ -51,14 +51,17 @@ def fold_batch_norms(network: nn.Module) -> None:
 
 
 def normalized(
-    photos: torch.Tensor, dtype: torch.dtype, mean: tuple[float, ...], std: tuple[float, ...]
+    photos: torch.Tensor,
+    dtype: torch.dtype,
+    mean: tuple[float, ...] = IMAGENET_MEAN,
+    std: tuple[float, ...] = IMAGENET_STD,
 ) -> torch.Tensor:
-    """(B, H, W, 3) RGB bytes as a network's input: channels-last (B, 3, H, W)."""
+    """(B, H, W, C) RGB or RGBA bytes as a network's input: channels-last (B, C, H, W)."""
     rows = photos.flatten(2).float()
     # Whole rows at once: broadcasting over an axis of three is several times slower.
-    width = photos.shape[2]
-    rows -= torch.tensor(mean, device=photos.device).mul(255).repeat(width)
-    rows /= torch.tensor(std, device=photos.device).mul(255).repeat(width)
+    width, channels = photos.shape[2:]
+    rows -= torch.tensor((*mean, 1)[:channels], device=photos.device).mul(255).repeat(width)
+    rows /= torch.tensor((*std, 1)[:channels], device=photos.device).mul(255).repeat(width)
     return rows.to(dtype).view(photos.shape).permute(0, 3, 1, 2)
 
 

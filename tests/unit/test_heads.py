@@ -11,6 +11,7 @@ from headcount.data.arrays import box_centres, box_sizes
 from headcount.data.labels import People
 from headcount.labelling.gmm import Mixtures, fit_mixtures
 from headcount.labelling.heads import localize_heads
+from headcount.labelling.merge import on_masks
 from tests.support import labels_of, people_at
 
 
@@ -65,6 +66,32 @@ def test_a_new_mask_of_a_known_person_merges_into_the_old():
     merged = localized(People.merge(new, old), stage=2)
     assert merged.stages.tolist() == [1]
     assert np.array_equal(merged.heads, old.heads), "a head must not drift from stage to stage"
+
+
+@pytest.mark.parametrize(
+    ("box", "score", "count"),
+    [((120, 150, 140, 190), 0.8, 1), ((120, 150, 140, 190), 0.95, 2), ((145, 52, 163, 88), 0.8, 2)],
+    ids=["a sleeve", "a child in front", "somebody behind the shoulder"],
+)
+def test_a_doubtful_head_on_a_surer_persons_mask_is_dropped(box, score, count):
+    sure = replace(standing_person(), scores=np.float32([0.99]))
+    people = localized(People.merge(people_at(box, score=score), sure))
+    assert (len(people), people.scores.max()) == (count, sure.scores[0])
+
+
+@given(st.integers(0, 10**6), st.integers(0, 20), st.integers(0, 6))
+def test_points_pair_with_just_the_masks_that_cover_them(seed, point_count, people_count):
+    random = np.random.default_rng(seed)
+    points, corners = random.uniform(0, 60, (point_count, 2)), random.uniform(0, 40, (people_count, 2))
+    people = people_at(np.hstack([corners, corners + random.uniform(1, 40, corners.shape)]))
+    people.masks[:, 32:] = 0
+    expected = {
+        (point, person)
+        for point, (x, y) in enumerate(points)
+        for person, (x0, y0, x1, y1) in enumerate(people.boxes)
+        if x0 <= x < x1 and y0 <= y < (y0 + y1) / 2
+    }
+    assert set(zip(*on_masks(points, people), strict=True)) == expected
 
 
 def test_empty_masks_and_empty_photos_are_handled():

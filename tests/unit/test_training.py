@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from headcount.config import TrainingConfig
 from headcount.counting.networks import build_network
 from headcount.data.arrays import box_centres, box_sizes, boxes_around
-from headcount.data.labels import People
+from headcount.data.labels import ANNOTATED, People
 from headcount.training.distortion import distort
 from headcount.training.examples import Example, keep_on_disk
 from headcount.training.loop import Trainer
 from headcount.training.losses import robust_loss, trusted_density_loss
 from headcount.training.sampling import CropSampler
-from headcount.training.targets import head_targets, person_masks
+from headcount.training.targets import head_targets, head_weights, person_masks
 from headcount.training.trust import make_example, trusted_region
 from tests.support import labels_of, people_at
 
@@ -33,6 +33,15 @@ def test_a_target_sums_to_its_count_at_borders_too(seed, count, head_sized):
     assert targets.log_sizes.isfinite().all()
 
 
+def test_only_pseudo_labels_in_a_crowd_stand_for_hidden_people():
+    people = people_at([(0, 0, 20, 60), (15, 0, 35, 60), (150, 0, 170, 60)])
+    weights = head_weights(people, hidden=0.25)
+    assert weights.tolist() == [1.25, 1.25, 1]
+    assert head_targets(people.heads, (20, 50), weights=weights).density.sum() == pytest.approx(3.5)
+    assert head_weights(people[:1], hidden=0.25).tolist() == [1]
+    assert head_weights(replace(people, stages=np.full(3, ANNOTATED)), hidden=0.25).tolist() == [1, 1, 1]
+
+
 @given(seeds)
 def test_a_rendered_mask_keeps_its_area(seed):
     random = np.random.default_rng(seed)
@@ -45,7 +54,8 @@ def test_a_rendered_mask_keeps_its_area(seed):
 def dotted_example(height=200, width=300):
     """White heads on black; the right half is not trusted."""
     people = people_at(
-        [(x, y, x + 44, y + 70) for x in range(0, width - 44, 62) for y in range(10, height - 70, 80)]
+        # No centre lies on a pixel's edge, where it could fall to either side of a seam.
+        [(x, y, x + 44.5, y + 70) for x in range(0, width - 44, 62) for y in range(10, height - 70, 80)]
     )
     photo = np.zeros((height, width, 3), np.uint8)
     for x0, y0, x1, y1 in people.heads.round().astype(int):
@@ -64,6 +74,15 @@ def test_labels_follow_the_pixels_through_every_augmentation(seed):
     x, y = box_centres(crop.people.heads).clip(0, 191).astype(int).T
     assert (crop.photo[y, x, 0] > 140).all()
     assert (box_sizes(crop.people.boxes) > 0).all()
+
+
+@given(seeds)
+def test_a_crowd_is_shrunk_no_further_than_heads_of_four_pixels(seed):
+    people = people_at([(x, y, x + 20, y + 40) for x in range(0, 580, 30) for y in range(0, 560, 40)])
+    example = Example(np.zeros((600, 600, 3), np.uint8), people, np.ones((150, 150), bool))
+    sampler = CropSampler([example], TrainingConfig(min_scale=0.1, max_scale=1, empty_share=0))
+    heads = sampler.crop(np.random.default_rng(seed)).people.heads
+    assert box_sizes(heads)[:, 0].min() > 3.9
 
 
 @given(seeds)

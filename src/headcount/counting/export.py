@@ -19,10 +19,6 @@ class _NamedMaps(Mapper):
         return maps[:, 0].sum((1, 2)), maps[:, 0], maps[:, 1], maps[:, 2:].exp()
 
 
-class _RgbaMapper(Mapper):
-    mean, std = (*Mapper.mean, 1), (*Mapper.std, 1)
-
-
 def export_onnx(model: Model) -> bytes:
     graph = trace(_NamedMaps(model), ["count", "density", "centres", "sizes"])
     return bytes(graph.SerializeToString())
@@ -31,7 +27,7 @@ def export_onnx(model: Model) -> bytes:
 def quantize(model: Model, crops: Bytes) -> bytes | None:
     """An int8 graph, calibrated on (N, H, W, 3) crops; None if there is none that counts them the same."""
     try:
-        quantized = int8_graph(_RgbaMapper(model), crops, exact_from=("network.density", "network.detection"))
+        quantized = int8_graph(Mapper(model), crops, exact_from=("network.density", "network.detection"))
         rough = _total(OnnxEngine(quantized), crops)
     except Exception as error:  # Any timm network can be the backbone, and its training must not be lost.
         log.info("This model has no int8 form (%s), so it will run in PyTorch", first_line(error))

@@ -9,14 +9,7 @@ from headcount.counting.engine import Precision
 from headcount.counting.model_files import Model
 from headcount.counting.networks import SIDE_MULTIPLE, build_network
 from headcount.data.arrays import CELL, Bytes, Floats
-from headcount.hardware import (
-    IMAGENET_MEAN,
-    IMAGENET_STD,
-    best_device,
-    fastest_dtype,
-    fold_batch_norms,
-    normalized,
-)
+from headcount.hardware import best_device, fastest_dtype, fold_batch_norms, normalized
 
 _NOISE_FLOOR = 3e-4  # A softplus never reaches zero, and a blank photo has many cells.
 _REACH = 32 // CELL
@@ -38,9 +31,6 @@ def save_weights(network: nn.Module) -> bytes:
 class Mapper(nn.Module):
     """What an `Engine` computes, for photos of any size. Every engine and export comes from this."""
 
-    mean: tuple[float, ...] = IMAGENET_MEAN
-    std: tuple[float, ...] = IMAGENET_STD
-
     def __init__(self, model: Model, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
         self.network, self._dtype, self._min_peak = load_network(model), dtype, model.min_peak
@@ -53,7 +43,7 @@ class Mapper(nn.Module):
         height, width = photos.shape[1:3]
         padding = 0, _rounded_up(width, SIDE_MULTIPLE) - width, 0, _rounded_up(height, SIDE_MULTIPLE) - height
         density, centres, log_sizes, _ = self.network(
-            functional.pad(normalized(photos, self._dtype, self.mean, self.std), padding)
+            functional.pad(normalized(photos, self._dtype), padding)
         )
         density, centres = density[:, None], centres[:, None].sigmoid()
         density = density.where(density > _NOISE_FLOOR, 0) * _credence(centres, self._min_peak)

@@ -1,5 +1,6 @@
 """The counting networks. Each maps a photo to three maps with one cell for 4 x 4 pixels."""
 
+from itertools import islice
 from typing import Any, NamedTuple
 
 import torch
@@ -46,6 +47,9 @@ class FastNetwork(nn.Module):
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
         self.backbone = build_backbone(backbone, pretrained, strides=(8, 16))
+        # Training the first layer and its norm takes a tenth of a step, and gains nothing.
+        for stem in islice(self.backbone.children(), 2):
+            stem.requires_grad_(False)
         fine, coarse = self.backbone.feature_info.channels()
         self.fine = nn.Conv2d(fine, self.WIDTH, 1)
         self.coarse = nn.Conv2d(coarse, self.WIDTH, 1)

@@ -15,6 +15,8 @@ Indices = NDArray[np.intp]
 
 CELL = 4
 """Side, in pixels, of one cell of a region map or a density map."""
+GREY = 118
+"""Pads a photo: a network sees about zero there."""
 
 
 def map_shape(height: int, width: int) -> tuple[int, int]:

@@ -54,7 +54,7 @@ class Int8Backbone(nn.Module):
 class _LastFeatures(nn.Module):
     def __init__(self, backbone: nn.Module, mean: tuple[float, ...], std: tuple[float, ...]) -> None:
         super().__init__()
-        self.backbone, self._mean, self._std = backbone, (*mean, 1), (*std, 1)
+        self.backbone, self._mean, self._std = backbone, mean, std
 
     def forward(self, photos: torch.Tensor) -> torch.Tensor:
         pixels = normalized(photos, torch.float32, self._mean, self._std)

@@ -8,7 +8,7 @@ from headcount.config import Config
 from headcount.data.arrays import Floats, box_centres, box_sizes, boxes_around
 from headcount.data.labels import MASK_SHAPE, Labels, People
 from headcount.labelling.gmm import Mixtures, fit_mixtures
-from headcount.labelling.merge import suppress_by_heads
+from headcount.labelling.merge import body_parts, suppress_by_heads
 
 _GRID = 16
 _ITERATIONS = 12
@@ -35,6 +35,8 @@ def localize_heads(labels: Labels, config: Config, stage: int = 1) -> Labels:
     people = People.merge(known, replace(new, heads=heads))
     # People from earlier stages come first: a new mask never displaces an old one.
     kept = suppress_by_heads(people.heads, people.scores - people.stages, config.labelling.nms_distance)
+    if stage == 1:  # Re-prompting leaves out a peak on a mask by itself.
+        kept = np.delete(kept, body_parts(people[kept]))
     return replace(labels, people=people[kept])
 
 

@@ -1,9 +1,14 @@
 """Non-maximum suppression for crowds."""
 
+from itertools import chain
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from headcount.data.arrays import Floats, Indices, box_centres, box_sizes, boxes_around
+from headcount.data.labels import MASK_SHAPE, People
+
+_BEYOND_DOUBT = 0.9
 
 
 def guess_heads(boxes: Floats) -> Floats:
@@ -50,3 +55,22 @@ def merge_detections(boxes: Floats, scores: Floats, distance: float) -> Indices:
             share = overlap.clip(0).prod(axis=1) / sizes[near].prod(axis=1)
             covered[near] = np.maximum(covered[near], share)
     return order[kept]
+
+
+def on_masks(points: Floats, people: People) -> tuple[Indices, Indices]:
+    """Each pair of a point and a person on whose mask it lies, as two parallel arrays."""
+    sizes = box_sizes(people.boxes)
+    nearby = KDTree(points).query_ball_point(box_centres(people.boxes), sizes.max(axis=1) / 2, p=np.inf)
+    point = np.fromiter(chain.from_iterable(nearby), np.intp)
+    person = np.arange(len(people)).repeat([len(found) for found in nearby])
+    unit = (points[point] - people.boxes[person, :2]) / sizes[person]
+    inside = np.flatnonzero(((unit >= 0) & (unit < 1)).all(axis=1))
+    columns, rows = (unit[inside] * MASK_SHAPE[::-1]).astype(int).T
+    covered = inside[people.masks[person[inside], rows, columns] > 127]
+    return point[covered], person[covered]
+
+
+def body_parts(people: People) -> Indices:
+    """Those whose head lies on a surer person's mask. Close up, a detector takes a sleeve for somebody."""
+    part, whole = on_masks(box_centres(people.heads), people)
+    return part[people.scores[part] < np.minimum(people.scores[whole], _BEYOND_DOUBT)]

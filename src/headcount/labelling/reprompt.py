@@ -25,8 +25,9 @@ from headcount.data.arrays import (
     map_shape,
     rescale,
 )
-from headcount.data.labels import MASK_SHAPE, Labels, People
+from headcount.data.labels import Labels, People
 from headcount.labelling.masks import segment_people
+from headcount.labelling.merge import on_masks
 from headcount.labelling.sam import Segmenter
 
 Count = Callable[[Bytes], Crowd]
@@ -94,15 +95,7 @@ def _explained(crowd: Crowd, people: People, config: Config) -> Bools:
     widths = box_sizes(crowd.boxes)[:, 0]
     distances = KDTree(box_centres(people.heads)).query(crowd.points)[0]
     explained: Bools = distances <= config.labelling.nms_distance * widths
-    sizes = box_sizes(people.boxes)
-    nearby = KDTree(crowd.points).query_ball_point(
-        box_centres(people.boxes), sizes.max(axis=1, initial=0) / 2, p=np.inf
-    )
-    for box, size, mask, peaks in zip(people.boxes, sizes, people.masks, nearby, strict=True):
-        unit = (crowd.points[peaks] - box[:2]) / size
-        inside = ((unit >= 0) & (unit < 1)).all(axis=1)
-        columns, rows = (unit[inside] * MASK_SHAPE[::-1]).astype(int).T
-        explained[np.array(peaks, np.intp)[inside]] |= mask[rows, columns] > 127
+    explained[on_masks(crowd.points, people)[0]] = True
     return explained
 
 

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from headcount.data.arrays import Bytes, Floats, Indices, box_centres, box_sizes, boxes_around, resize
+from headcount.data.arrays import GREY, Bytes, Floats, Indices, box_centres, box_sizes, boxes_around, resize
 
 _CONTEXT = 0.28  # The share of a portrait's width that shows the person's surroundings.
-_GREY = 118
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,10 @@ class Sheet:
 
     def paste(self, photo: Bytes, frames: Indices) -> Bytes:
         """The sheet's (side, side, 3) pixels."""
-        pixels = np.full((self.side, self.side, 3), _GREY, np.uint8)
+        pixels = np.full((self.side, self.side, 3), GREY, np.uint8)
         inner = frames.clip(0, photo.shape[1::-1] * 2)
         for (x, y), (x0, y0, x1, y1), beyond in zip(self.corners, inner, abs(frames - inner), strict=False):
-            view = np.pad(photo[y0:y1, x0:x1], [beyond[1::2], beyond[::2], (0, 0)], constant_values=_GREY)
+            view = np.pad(photo[y0:y1, x0:x1], [beyond[1::2], beyond[::2], (0, 0)], constant_values=GREY)
             pixels[y : y + self.height, x : x + self.width] = resize(view, self.width, self.height)
         return pixels
 

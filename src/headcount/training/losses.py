@@ -10,7 +10,7 @@ from headcount.config import TrainingConfig
 from headcount.counting.networks import Maps
 from headcount.data.arrays import CELL, box_centres
 from headcount.training.examples import Example
-from headcount.training.targets import Targets, head_masks, head_targets, person_masks
+from headcount.training.targets import Targets, head_masks, head_targets, head_weights, person_masks
 
 _BLOCK = 32 // CELL
 _BLOCK_WEIGHT = 0.3
@@ -25,9 +25,7 @@ _PAPER_DISTANCE_SCALE = 512 * 0.6
 def batch_losses(maps: Maps, crops: Sequence[Example], config: TrainingConfig) -> dict[str, torch.Tensor]:
     """The weighted terms, each a mean over the crops; their sum is the loss."""
     device = maps.density.device
-    per_crop = [
-        head_targets(crop.people.heads, crop.trusted.shape, config.kernels == "head-sized") for crop in crops
-    ]
+    per_crop = [_targets(crop, config) for crop in crops]
     targets = Targets(*(torch.stack(part).to(device) for part in zip(*per_crop, strict=True)))
     trusted = torch.from_numpy(np.stack([crop.trusted for crop in crops])).to(device)
     if config.recipe == "robust":
@@ -40,6 +38,11 @@ def batch_losses(maps: Maps, crops: Sequence[Example], config: TrainingConfig) -
         terms["mask"] = _MASK_WEIGHT * _map_loss(maps.mask, head_masks(crops).to(device), trusted)
     terms |= detection_loss(maps, targets, trusted, config.centre_loss == "squared")
     return {name: term / len(crops) for name, term in terms.items()}
+
+
+def _targets(crop: Example, config: TrainingConfig) -> Targets:
+    weights = head_weights(crop.people, config.hidden)
+    return head_targets(crop.people.heads, crop.trusted.shape, config.kernels == "head-sized", weights)
 
 
 def trusted_density_loss(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from headcount.config import TrainingConfig
-from headcount.data.arrays import CELL, box_centres, resize
+from headcount.data.arrays import CELL, GREY, Floats, box_centres, box_sizes, resize
 from headcount.data.labels import ANNOTATED, People
 from headcount.data.textures import empty_scene
 from headcount.training.distortion import distort
@@ -15,6 +15,7 @@ from headcount.training.examples import Example
 
 _NEAR_PEOPLE = 0.7
 _SMALLEST_PIECE = 24
+_NARROWEST_HEAD = 4.0
 # Suspect regions are background now and then. That is too seldom to erase a real crowd, but without
 # it nothing would hold down the count on a facade or a tree that only looks like one.
 _SUSPECT_SHARE = 0.1
@@ -33,7 +34,7 @@ class CropSampler:
         """One square crop. Where a shrunken photo cannot fill it, others fill the rest."""
         side = self._config.crop
         scale = np.exp(random.uniform(*np.log([self._config.min_scale, self._config.max_scale])))
-        photo = np.full((side, side, 3), 118, np.uint8)
+        photo = np.full((side, side, 3), GREY, np.uint8)
         trusted = np.ones((side // CELL, side // CELL), bool)
         groups = []
         gaps = [(0, 0, side, side)]
@@ -59,14 +60,17 @@ class CropSampler:
         near_people = random.random() < _NEAR_PEOPLE
         index = random.choice(len(self._examples), p=self._odds if near_people else None)
         example, anchors = self._examples[index], self._anchors[index]
+        frame = np.array(example.photo.shape[1::-1])
+        anchored = near_people and len(anchors) > 0
+        centre = anchors[random.integers(len(anchors))] if anchored else random.uniform(0, frame)
         if example.people.stages[:1].tolist() == [ANNOTATED]:
             scale = self._annotated_scale(scale)
-        frame = np.array(example.photo.shape[1::-1])
+        else:
+            scale = self._legible_scale(example.people.heads, centre, scale)
         size = np.clip(frame * scale // CELL * CELL, CELL, (width, height)).astype(int)
         source = np.clip((size / scale).round(), 1, frame).astype(int)
-        centre = random.uniform(0, frame)
-        if near_people and len(anchors):
-            centre = anchors[random.integers(len(anchors))] + random.uniform(-0.4, 0.4, 2) * source
+        if anchored:
+            centre = centre + random.uniform(-0.4, 0.4, 2) * source
         x, y = corner = np.clip(centre - source / 2, 0, frame - source).astype(int)
         photo = resize(example.photo[y : y + source[1], x : x + source[0]], *size)
         zoom = size / source
@@ -79,6 +83,15 @@ class CropSampler:
         people = _moved(example.people[inside], zoom, -corner * zoom)
         trusted = example.trusted | example.suspect if random.random() < _SUSPECT_SHARE else example.trusted
         return Example(photo, people, trusted[np.ix_(rows, columns)])
+
+    def _legible_scale(self, heads: Floats, centre: np.ndarray, scale: float) -> float:
+        """Heads shrunk to specks would teach the counter to see hundreds in any blur on the horizon."""
+        near = heads[(np.abs(box_centres(heads) - centre) < self._config.crop / 2 / scale).all(axis=1)]
+        if not len(near):
+            return scale
+        return float(
+            np.clip(_NARROWEST_HEAD / np.median(box_sizes(near)[:, 0]), scale, self._config.max_scale)
+        )
 
     def _annotated_scale(self, scale: float) -> float:
         """Annotations have their small people, so they need less shrinking."""

@@ -5,26 +5,38 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.spatial import KDTree
 
 from headcount.data.arrays import CELL, Floats, box_centres, box_sizes, paint_boxes
-from headcount.data.labels import People
+from headcount.data.labels import ANNOTATED, People
 from headcount.training.examples import Example
 
 _SIGMA_PER_WIDTH = 0.25
 _SIGMA_RANGE = (2.0, 12.0)
 _FIXED_SIGMA = 4.0
+_CROWDED_WITHIN = 3  # In head widths, from the nearest head.
 
 
 class Targets(NamedTuple):
     density: torch.Tensor
-    """(H, W): a Gaussian the size of each head, summing to one even at the border."""
+    """(H, W): a Gaussian the size of each head, summing to its weight even at the border."""
     centres: torch.Tensor
     """(H, W): the same Gaussians, peaking at one."""
     log_sizes: torch.Tensor
     """(2, H, W): the size of the head that owns each cell."""
 
 
-def head_targets(heads: Floats, shape: tuple[int, ...], head_sized: bool = True) -> Targets:
+def head_weights(people: People, hidden: float) -> Floats:
+    """(N,) how many people each stands for. In a crowd, that includes those whom no labeller can see."""
+    centres, widths = box_centres(people.heads), box_sizes(people.heads)[:, 0]
+    gaps = KDTree(centres).query(centres, [2])[0][:, 0]
+    crowded = (gaps < _CROWDED_WITHIN * widths) & (people.stages != ANNOTATED)
+    return np.where(crowded, 1 + hidden, 1).astype(np.float32)
+
+
+def head_targets(
+    heads: Floats, shape: tuple[int, ...], head_sized: bool = True, weights: Floats | float = 1
+) -> Targets:
     """Maps of `shape` cells for (N, 4) head boxes."""
     centres, sizes = torch.from_numpy(box_centres(heads)), torch.from_numpy(box_sizes(heads))
     sigmas = (_SIGMA_PER_WIDTH * sizes[:, :1]).clamp(*_SIGMA_RANGE) if head_sized else _FIXED_SIGMA
@@ -34,7 +46,7 @@ def head_targets(heads: Floats, shape: tuple[int, ...], head_sized: bool = True)
     )
     # Far tails are denormal numbers, which make the products below many times slower.
     rows, columns = rows.where(rows > 1e-8, 0), columns.where(columns > 1e-8, 0)
-    density = rows.T @ columns
+    density = rows.T * torch.as_tensor(weights) @ columns
     rows, columns = rows / rows.amax(1, keepdim=True), columns / columns.amax(1, keepdim=True)
     peaks = rows.T @ columns
     log_sizes = (rows.T * sizes.clamp(min=1).log().T[:, None]) @ columns / peaks.clamp(min=1e-12)
