@@ -75,7 +75,7 @@ class TrainingConfig(Section):
         description="`trust-and-shrink`, AdaSEEM's `robust` loss, or `head-mask` (L1 and L2).",
     )
     steps: int | None = Field(
-        None, ge=1, description="Optimizer steps a stage. Unset: 50 a photo, from 1,500 to 6,000."
+        None, ge=1, description="Optimizer steps a stage. Unset: 20 a photo, from 1,500 to 6,000."
     )
     epochs: int | None = Field(None, ge=1, description="Passes over the photos; replaces `steps` if set.")
     batch: int = Field(8, ge=1, description="Crops a step.")
@@ -118,7 +118,7 @@ class TrainingConfig(Section):
     def steps_for(self, photos: int) -> int:
         if self.epochs:
             return math.ceil(self.epochs * photos / self.batch)
-        return self.steps or min(max(50 * photos, 1500), 6000)
+        return self.steps or min(max(20 * photos, 1500), 6000)
 
 
 class RepromptingConfig(Section):

@@ -15,6 +15,8 @@ _SIGMA_PER_WIDTH = 0.25
 _SIGMA_RANGE = (2.0, 12.0)
 _FIXED_SIGMA = 4.0
 _CROWDED_WITHIN = 3  # In head widths, from the nearest head.
+_SPECK_TO_CLEAR = (4, 8)
+_SPECK_WEIGHT = 0.85
 
 
 class Targets(NamedTuple):
@@ -27,11 +29,15 @@ class Targets(NamedTuple):
 
 
 def head_weights(people: People, hidden: float) -> Floats:
-    """(N,) how many people each stands for. In a crowd, that includes those whom no labeller can see."""
+    """(N,) how many people each stands for.
+
+    In a crowd, that includes those too hidden to label. But shrunk to specks, not even all the labelled
+    ones can be told apart, by the network or by anyone who checks its count.
+    """
     centres, widths = box_centres(people.heads), box_sizes(people.heads)[:, 0]
     gaps = KDTree(centres).query(centres, [2])[0][:, 0]
     crowded = (gaps < _CROWDED_WITHIN * widths) & (people.stages != ANNOTATED)
-    return np.where(crowded, 1 + hidden, 1).astype(np.float32)
+    return np.where(crowded, np.interp(widths, _SPECK_TO_CLEAR, (_SPECK_WEIGHT, 1 + hidden)), 1).astype(np.float32)
 
 
 def head_targets(
