@@ -38,7 +38,9 @@ def test_only_pseudo_labels_in_a_crowd_stand_for_hidden_people():
     weights = head_weights(people, hidden=0.25)
     assert weights.tolist() == [1.25, 1.25, 1]
     assert head_targets(people.heads, (20, 50), weights=weights).density.sum() == pytest.approx(3.5)
-    assert head_weights(replace(people, heads=people.heads / 4), hidden=0.25) == pytest.approx([0.85, 0.85, 1])
+    assert head_weights(replace(people, heads=people.heads / 4), hidden=0.25) == pytest.approx(
+        [0.85, 0.85, 1]
+    )
     assert head_weights(people[:1], hidden=0.25).tolist() == [1]
     assert head_weights(replace(people, stages=np.full(3, ANNOTATED)), hidden=0.25).tolist() == [1, 1, 1]
 

@@ -22,9 +22,11 @@ def localize_heads(labels: Labels, config: Config, stage: int = 1) -> Labels:
     known, new = (
         labels.people[side] for side in (labels.people.stages < stage, labels.people.stages >= stage)
     )
-    if not len(new) or config.localization.method == "box":
+    if not len(new):
         return labels
-    if config.localization.method == "whole-mask":
+    if config.localization.method == "box":
+        heads = new.heads
+    elif config.localization.method == "whole-mask":
         centres, sigmas = upper_components(new, top_square=False)
         widths = np.minimum(_WIDTH_PER_SIGMA * sigmas[:, 0], box_sizes(new.heads)[:, 0])
         heads = boxes_around(centres, np.stack([widths, _HEIGHT_PER_WIDTH * widths], axis=1))

@@ -89,9 +89,8 @@ class CropSampler:
         near = heads[(np.abs(box_centres(heads) - centre) < self._config.crop / 2 / scale).all(axis=1)]
         if not len(near):
             return scale
-        return float(
-            np.clip(_NARROWEST_HEAD / np.median(box_sizes(near)[:, 0]), scale, self._config.max_scale)
-        )
+        needed = _NARROWEST_HEAD / np.median(box_sizes(near)[:, 0])
+        return float(np.clip(needed, scale, self._config.max_scale))
 
     def _annotated_scale(self, scale: float) -> float:
         """Annotations have their small people, so they need less shrinking."""

@@ -37,7 +37,8 @@ def head_weights(people: People, hidden: float) -> Floats:
     centres, widths = box_centres(people.heads), box_sizes(people.heads)[:, 0]
     gaps = KDTree(centres).query(centres, [2])[0][:, 0]
     crowded = (gaps < _CROWDED_WITHIN * widths) & (people.stages != ANNOTATED)
-    return np.where(crowded, np.interp(widths, _SPECK_TO_CLEAR, (_SPECK_WEIGHT, 1 + hidden)), 1).astype(np.float32)
+    in_a_crowd = np.interp(widths, _SPECK_TO_CLEAR, (_SPECK_WEIGHT, 1 + hidden))
+    return np.where(crowded, in_a_crowd, 1).astype(np.float32)
 
 
 def head_targets(
