@@ -17,6 +17,7 @@ from headcount.training.examples import Example
 from headcount.training.losses import batch_losses
 from headcount.training.sampling import CropSampler
 from headcount.training.targets import head_masks
+from headcount.training.winograd import use_winograd
 
 CHECKPOINT_FORMAT = 1
 _WARM_UP = 0.05
@@ -38,6 +39,8 @@ class Trainer:
         self._device = best_device()
         self._dtype = fastest_dtype(self._device)
         self.network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if self._dtype == torch.float32:
+            use_winograd(network)
         self._optimizer = torch.optim.AdamW(
             network.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
         )
