@@ -11,7 +11,7 @@ from torch.nn import functional
 
 _TILE = 4
 _PATCH = _TILE + 2
-_FEWEST_CHANNELS = 64  # With fewer, the transforms cost more than they save.
+_FEWEST_CHANNELS = 64  # The gain shrinks with the channels, and is unmeasured below this.
 
 
 def _on_both_axes(rows: list[list[float]]) -> torch.Tensor:
