@@ -10,6 +10,7 @@ from benchmarks.timing import median_seconds, show
 from headcount import Counter
 from headcount.data.photos import find_photos
 from headcount.evaluation.scoring import score_dataset
+from headcount.hardware import best_device
 
 
 def main(ref: str, data: Path) -> None:
@@ -20,11 +21,19 @@ def main(ref: str, data: Path) -> None:
         counter, name = Counter.load(ref, precision=precision), f"Python API, {precision}"
         seconds[name] = median_seconds(partial(next, map(counter, map(store.uri, names))), 50)
         errors[name] = f"{score_dataset(counter, str(dataset))['mae']:.2f}"
-    with torch.inference_mode():
-        for name, network in counting_baselines().items():
-            seconds[name] = median_seconds(partial(network, torch.randn(1, 3, 768, 1024)), 3)
+    for name, network in counting_baselines().items():
+        seconds[name] = median_seconds(
+            partial(_forward, network.to(best_device()), torch.randn(1, 3, 768, 1024)), 3
+        )
     ours = seconds["Python API, fastest"]
     show(
         ["count a 1024x768 photo", "seconds", "times as long", "MAE on Part B"],
         [[name, each, each / ours, errors.get(name, "")] for name, each in seconds.items()],
     )
+
+
+@torch.inference_mode()
+def _forward(network: torch.nn.Module, pixels: torch.Tensor) -> torch.Tensor:
+    """Fetching the density waits for a GPU to finish."""
+    density: torch.Tensor = network(pixels.to(best_device()))[0]
+    return density.cpu()
