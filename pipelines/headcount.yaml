@@ -1166,7 +1166,7 @@ deploymentSpec:
           \ is one.\"\"\"\n    from headcount.steps import pod\n    from headcount.steps.evaluate\
           \ import evaluate\n\n    with pod.step():\n        pod.write_report(evaluate(pod.read_job(job),\
           \ stage), report, metrics)\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1202,7 +1202,7 @@ deploymentSpec:
           \ is one.\"\"\"\n    from headcount.steps import pod\n    from headcount.steps.evaluate\
           \ import evaluate\n\n    with pod.step():\n        pod.write_report(evaluate(pod.read_job(job),\
           \ stage), report, metrics)\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1238,7 +1238,7 @@ deploymentSpec:
           \ is one.\"\"\"\n    from headcount.steps import pod\n    from headcount.steps.evaluate\
           \ import evaluate\n\n    with pod.step():\n        pod.write_report(evaluate(pod.read_job(job),\
           \ stage), report, metrics)\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1275,7 +1275,7 @@ deploymentSpec:
           \ import label\n\n    with pod.step():\n        pod.check_gpu(gpu_type,\
           \ gpu_count)\n        return label(pod.read_job(job), Shard.parse(shard))\n\
           \n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1311,7 +1311,7 @@ deploymentSpec:
           \ pod\n    from headcount.steps.localize import localize\n\n    with pod.step():\n\
           \        pod.point_to(labels, localize(pod.read_job(job), stage), newly_labelled=sum(labelled))\n\
           \n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1344,7 +1344,7 @@ deploymentSpec:
           \ pod\n    from headcount.steps.localize import localize\n\n    with pod.step():\n\
           \        pod.point_to(labels, localize(pod.read_job(job), stage), newly_labelled=sum(labelled))\n\
           \n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1377,7 +1377,7 @@ deploymentSpec:
           \ pod\n    from headcount.steps.localize import localize\n\n    with pod.step():\n\
           \        pod.point_to(labels, localize(pod.read_job(job), stage), newly_labelled=sum(labelled))\n\
           \n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1417,7 +1417,7 @@ deploymentSpec:
           \  fold=fold,\n            model_name=model_name,\n            shards=shards,\n\
           \            gpu_type=gpu_type,\n            gpu_count=gpu_count,\n    \
           \    )\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1449,7 +1449,7 @@ deploymentSpec:
           \ its page. Returns the version's URI.\"\"\"\n    from headcount.steps import\
           \ pod\n\n    with pod.step():\n        return pod.register_stage(job, report,\
           \ page)\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1481,7 +1481,7 @@ deploymentSpec:
           \ its page. Returns the version's URI.\"\"\"\n    from headcount.steps import\
           \ pod\n\n    with pod.step():\n        return pod.register_stage(job, report,\
           \ page)\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1513,7 +1513,7 @@ deploymentSpec:
           \ its page. Returns the version's URI.\"\"\"\n    from headcount.steps import\
           \ pod\n\n    with pod.step():\n        return pod.register_stage(job, report,\
           \ page)\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           cpuRequest: 0.5
           memoryLimit: 17.179869184
@@ -1547,7 +1547,7 @@ deploymentSpec:
           \ import reprompt\n\n    with pod.step():\n        pod.check_gpu(gpu_type,\
           \ gpu_count)\n        return reprompt(pod.read_job(job), stage, Shard.parse(shard))\n\
           \n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1584,7 +1584,7 @@ deploymentSpec:
           \ import reprompt\n\n    with pod.step():\n        pod.check_gpu(gpu_type,\
           \ gpu_count)\n        return reprompt(pod.read_job(job), stage, Shard.parse(shard))\n\
           \n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1619,7 +1619,7 @@ deploymentSpec:
           \ its last checkpoint if there is one.\"\"\"\n    from headcount.steps import\
           \ pod\n    from headcount.steps.train import train\n\n    with pod.step():\n\
           \        pod.point_to(model, train(pod.read_job(job), stage))\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1654,7 +1654,7 @@ deploymentSpec:
           \ its last checkpoint if there is one.\"\"\"\n    from headcount.steps import\
           \ pod\n    from headcount.steps.train import train\n\n    with pod.step():\n\
           \        pod.point_to(model, train(pod.read_job(job), stage))\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'
@@ -1689,7 +1689,7 @@ deploymentSpec:
           \ its last checkpoint if there is one.\"\"\"\n    from headcount.steps import\
           \ pod\n    from headcount.steps.train import train\n\n    with pod.step():\n\
           \        pod.point_to(model, train(pod.read_job(job), stage))\n\n"
-        image: headcount-worker:0.4.0
+        image: headcount-worker:0.5.0
         resources:
           accelerator:
             resourceCount: '{{$.inputs.parameters[''pipelinechannel--gpu_count'']}}'

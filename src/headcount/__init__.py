@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from headcount.api import Counter, Crowd, Reading
 
 __all__ = ["Counter", "Crowd", "HeadcountError", "Reading"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # These libraries report usage unless told not to before their import.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")

@@ -91,7 +91,7 @@ class TrainingConfig(Section):
     max_scale: float = Field(1.3, gt=0, description="Largest scale of a crop.")
     trust_width: float = Field(20, ge=0, description="People narrower than this mark labels as incomplete.")
     hidden: float = Field(
-        0.13, ge=0, le=1, description="People too hidden to label, for each labelled one in a crowd."
+        0.13, ge=0, le=1, description="People too hidden to label, for each in a crowd that hides bodies."
     )
     probe: str | None = Field(
         "resnet18.tv_in1k", description="timm backbone that finds the crowds that were missed; null for none."

@@ -33,16 +33,25 @@ def test_a_target_sums_to_its_count_at_borders_too(seed, count, head_sized):
     assert targets.log_sizes.isfinite().all()
 
 
+def showing(heights):
+    """Two people side by side and one far off, with heads 10 px wide."""
+    boxes = np.float32([(x, 0, x + 10, height) for x, height in zip((0, 15, 150), heights, strict=True)])
+    return replace(people_at(boxes), heads=np.minimum(boxes, np.float32([200, 0, 200, 12])))
+
+
 def test_only_pseudo_labels_in_a_crowd_stand_for_hidden_people():
-    people = people_at([(0, 0, 20, 60), (15, 0, 35, 60), (150, 0, 170, 60)])
+    people = showing([20, 20, 20])
     weights = head_weights(people, hidden=0.25)
     assert weights.tolist() == [1.25, 1.25, 1]
     assert head_targets(people.heads, (20, 50), weights=weights).density.sum() == pytest.approx(3.5)
-    assert head_weights(replace(people, heads=people.heads / 4), hidden=0.25) == pytest.approx(
-        [0.85, 0.85, 1]
-    )
+    specks = replace(people, boxes=people.boxes / 4, heads=people.heads / 4)
+    assert head_weights(specks, hidden=0.25) == pytest.approx([0.85, 0.85, 1])
     assert head_weights(people[:1], hidden=0.25).tolist() == [1]
     assert head_weights(replace(people, stages=np.full(3, ANNOTATED)), hidden=0.25).tolist() == [1, 1, 1]
+
+
+def test_the_more_of_a_body_shows_the_fewer_people_are_hidden():
+    assert head_weights(showing([40, 70, 70]), hidden=0.25).tolist() == [1.125, 1, 1]
 
 
 @given(seeds)

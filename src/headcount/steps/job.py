@@ -21,7 +21,7 @@ from headcount.data.store import Store, open_store
 from headcount.errors import HeadcountError
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 2, "localize": 4, "train": 6, "reprompt": 3}
+_REVISIONS = {"label": 2, "localize": 4, "train": 7, "reprompt": 3}
 
 PHOTOS_FILE = "photos.txt"
 """Beside a model: the digests of the photos that it was trained on."""

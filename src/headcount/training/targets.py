@@ -15,6 +15,7 @@ _SIGMA_PER_WIDTH = 0.25
 _SIGMA_RANGE = (2.0, 12.0)
 _FIXED_SIGMA = 4.0
 _CROWDED_WITHIN = 3  # In head widths, from the nearest head.
+_BUST_TO_WHOLE = (2, 6)  # How much of a person shows, in head widths.
 _SPECK_TO_CLEAR = (4, 8)
 _SPECK_WEIGHT = 0.85
 
@@ -31,13 +32,14 @@ class Targets(NamedTuple):
 def head_weights(people: People, hidden: float) -> Floats:
     """(N,) how many people each stands for.
 
-    In a crowd, that includes those too hidden to label. But shrunk to specks, not even all the labelled
-    ones can be told apart, by the network or by anyone who checks its count.
+    Where a crowd hides people's bodies, it hides some people altogether. But shrunk to specks, not even
+    all the labelled ones can be told apart, by the network or by anyone who checks its count.
     """
     centres, widths = box_centres(people.heads), box_sizes(people.heads)[:, 0]
     gaps = KDTree(centres).query(centres, [2])[0][:, 0]
     crowded = (gaps < _CROWDED_WITHIN * widths) & (people.stages != ANNOTATED)
-    in_a_crowd = np.interp(widths, _SPECK_TO_CLEAR, (_SPECK_WEIGHT, 1 + hidden))
+    clear = np.interp(box_sizes(people.boxes)[:, 1] / widths, _BUST_TO_WHOLE, (1 + hidden, 1))
+    in_a_crowd = _SPECK_WEIGHT + (clear - _SPECK_WEIGHT) * np.interp(widths, _SPECK_TO_CLEAR, (0, 1))
     return np.where(crowded, in_a_crowd, 1).astype(np.float32)
 
 
