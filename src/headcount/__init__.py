@@ -7,9 +7,20 @@ from headcount.errors import HeadcountError
 from headcount.runtime.version import __version__
 
 if TYPE_CHECKING:
-    from headcount.api import Counter, Crowd, Reading, evaluate, label, train
+    from headcount.api import Counter, Crowd, Reading, calibrate, evaluate, label, train, watch
 
-__all__ = ["Counter", "Crowd", "HeadcountError", "Reading", "__version__", "evaluate", "label", "train"]
+__all__ = [
+    "Counter",
+    "Crowd",
+    "HeadcountError",
+    "Reading",
+    "__version__",
+    "calibrate",
+    "evaluate",
+    "label",
+    "train",
+    "watch",
+]
 
 # These libraries report usage unless told not to before their import.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")

@@ -17,7 +17,8 @@ from headcount.geometry import Pixels
 from headcount.media.feed import OnUnreadable, feed
 from headcount.media.photos import decode_photo, read_photo, upright_rgb
 from headcount.media.sources import find_sources
-from headcount.monitoring.readings import Reading, read_crowds, read_zones
+from headcount.monitoring.reader import frame_rate, read_crowds, read_zones
+from headcount.monitoring.readings import Reading
 from headcount.registry.references import load_model
 from headcount.steps.request import RunRequest
 from headcount.storage.store import split_location
@@ -25,10 +26,11 @@ from headcount.storage.workspace import Workspace
 
 if TYPE_CHECKING:  # Counting must not wait for what these import.
     from headcount.evaluation.scoring import Scores
+    from headcount.steps.calibrate import CalibrationResult
     from headcount.steps.export import LabelResult
     from headcount.steps.loop import RunResult
 
-__all__ = ["Counter", "Crowd", "Reading", "evaluate", "label", "train"]
+__all__ = ["Counter", "Crowd", "Reading", "calibrate", "evaluate", "label", "train", "watch"]
 
 
 type Location = str | os.PathLike[str]
@@ -98,7 +100,7 @@ class Counter(PixelCounter):
     def scan(
         self,
         *inputs: Location,
-        fps: float = 1,
+        fps: float | None = None,
         duration: float = math.inf,
         zones: Location | None = None,
         on_unreadable: OnUnreadable = _raise,
@@ -109,8 +111,9 @@ class Counter(PixelCounter):
         An unreadable input raises, unless `on_unreadable` is given to receive the error instead.
         """
         sources = find_sources(os.fspath(location) for location in inputs)
-        batches = feed(sources, self.engine.batch, fps, duration, on_unreadable)
-        return read_crowds(self, batches, read_zones(Path(zones) if zones else None))
+        camera = read_zones(Path(zones) if zones else None)
+        batches = feed(sources, self.engine.batch, frame_rate(camera, fps), duration, on_unreadable)
+        return read_crowds(self, batches, camera)
 
 
 def train(
@@ -150,6 +153,47 @@ def evaluate(
     return score_dataset(
         model if isinstance(model, Counter) else Counter.load(model, home), request.images, fold
     )
+
+
+def calibrate(
+    dataset: Location,
+    model: Location = "starter",
+    *,
+    zones: Location | None = None,
+    model_name: str | None = None,
+    home: Location | None = None,
+) -> CalibrationResult:
+    """Do what `headcount calibrate` does."""
+    from headcount.steps.calibrate import calibrate_model
+
+    drawn = os.fspath(zones) if zones else None
+    return calibrate_model(os.fspath(dataset), os.fspath(model), drawn, model_name, Workspace.locate(home))
+
+
+def watch(
+    site: Location,
+    model: Location | None = None,
+    *,
+    fps: float | None = None,
+    duration: float = math.inf,
+    home: Location | None = None,
+    on_unreadable: OnUnreadable = _raise,
+) -> Iterator[Reading]:
+    """The readings of `headcount watch`. Each has the `events` that started or ended with it."""
+    from headcount.monitoring.watch import Watcher
+    from headcount.sites.site_file import Site
+
+    place, ref = Site.read(os.fspath(site)), os.fspath(model) if model else None
+    with Watcher(
+        place,
+        Workspace.locate(home),
+        model=ref,
+        fps=fps,
+        duration=duration,
+        interval=15,
+        on_unreadable=on_unreadable,
+    ) as watcher:
+        yield from watcher.readings()
 
 
 def _request(images: Location, config: Settings, parameters: Mapping[str, Any]) -> RunRequest:

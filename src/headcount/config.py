@@ -137,7 +137,9 @@ class RepromptingConfig(Section):
 class Config(Section):
     stages: int = Field(3, ge=1, le=3, description="Stages of the loop.")
     seed: int = Field(0, ge=0, description="Seeds every random choice.")
-    holdout: int = Field(4, ge=0, description="Most photos kept out of training, for label-free checks.")
+    frames: int = Field(200, ge=1, le=10_000, description="Frames to take from recordings, over all cameras.")
+    live_seconds: float = Field(600, gt=0, description="How long to record a stream that has no recordings.")
+    holdout: int = Field(4, ge=0, description="Most photos, and frames of each camera, kept out for checks.")
     samples: int = Field(
         3, ge=0, le=20, description="Sample overlays kept with each stage; 0 keeps no photo."
     )
@@ -149,6 +151,7 @@ class Config(Section):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
+        "frames": 80,
         "training": {"steps": 1500},
         "reprompting": {"max_prompts": 150},
     },

@@ -9,11 +9,12 @@ from pathlib import PurePosixPath
 from mlflow.entities import Run
 
 from headcount.counting.model_files import DESCRIPTION_FILE
-from headcount.media.photos import find_photos, read_file
+from headcount.media.photos import read_file
 from headcount.registry.client import MODEL_FOLDER, SAMPLES_FOLDER, Registry
 from headcount.runtime.digests import digest
 from headcount.runtime.progress import track
 from headcount.steps.artifacts import PHOTOS_FILE
+from headcount.steps.recordings import FRAMES_FOLDER, find_inputs, frames_key
 from headcount.storage.store import Store, open_store
 from headcount.storage.workspace import Workspace
 
@@ -28,14 +29,27 @@ class Trace:
 
 def find_traces(images: str, workspace: Workspace) -> list[Trace]:
     """Photos are known by their content, so a renamed or moved copy finds the same traces."""
-    source, names = find_photos(images)
-    digests = {digest(read_file(source, name)) for name in track(names, "Reading photos")}
-    store, registry = open_store(workspace.store), Registry.open(workspace)
+    inputs = find_inputs(images)
+    source, store, registry = (
+        open_store(inputs.address),
+        open_store(workspace.store),
+        Registry.open(workspace),
+    )
+    digests = {digest(read_file(source, name)) for name in track(inputs.photos, "Reading photos")}
+    digests |= set(
+        map(frames_key, track([each for *_, files in inputs.footage for each in files], "Reading recordings"))
+    )
+    frames = [
+        f"{FRAMES_FOLDER}/{name}" for name in store.names(FRAMES_FOLDER) if name.partition("/")[0] in digests
+    ]
+    digests |= {PurePosixPath(name).stem for name in frames}
     with registry.errors():
         runs = [run for run in registry.runs() if digests & set(registry.read_text(run, PHOTOS_FILE).split())]
         in_runs = [trace for run in runs for trace in _in_run(registry, run, digests)]
     training_sets = {run.data.tags.get("data_digest") for run in runs}
-    return [*_labels(store, digests), *_model_folders(store, digests, training_sets), *in_runs]
+    # Last, since a second try finds the rest by them.
+    stored = [Trace("frames", store.uri(name), partial(store.delete, name)) for name in frames]
+    return [*_labels(store, digests), *_model_folders(store, digests, training_sets), *in_runs, *stored]
 
 
 def _labels(store: Store, digests: set[str]) -> Iterator[Trace]:

@@ -10,7 +10,20 @@ from typing import Annotated
 
 import typer
 
-from headcount.cli import cluster, count, evaluate, export, forget, label, registry, run, serve
+from headcount.cli import (
+    calibrate,
+    cluster,
+    count,
+    evaluate,
+    export,
+    forget,
+    label,
+    registry,
+    run,
+    serve,
+    site,
+    watch,
+)
 from headcount.errors import HeadcountError, first_line
 from headcount.media.addresses import without_password
 from headcount.runtime.progress import console, show_logs
@@ -21,7 +34,10 @@ for command in (
     run.run,
     label.label,
     count.count,
+    site.site,
+    watch.watch,
     evaluate.evaluate,
+    calibrate.calibrate,
     export.export,
     forget.forget,
     registry.promote,

@@ -13,11 +13,13 @@ Host = Annotated[str | None, typer.Option(envvar="KFP_HOST", help="Address of Ku
 
 
 def upload(
-    folder: Annotated[str, typer.Argument(metavar="IMAGES", help="A folder of photos, or an annotated set.")],
+    folder: Annotated[
+        str, typer.Argument(metavar="IMAGES", help="Photos, recordings, a site file or an annotated set.")
+    ],
     destination: Annotated[str, typer.Argument(metavar="s3://BUCKET/PREFIX")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that differ.")] = False,
 ) -> None:
-    """Copy photos, and any annotations among them, to S3. Files already there are skipped."""
+    """Copy photos and recordings, and any annotations among them, to S3. Files already there are skipped."""
     from headcount.admin.upload import upload_folder
 
     sent, present = upload_folder(folder, destination, overwrite=overwrite)

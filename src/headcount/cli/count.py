@@ -31,9 +31,9 @@ def count(
     as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     zones: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="YAML or JSON polygons, each with its own count.")
+        Path | None, typer.Option(metavar="FILE", help="YAML or JSON: zones, lines and regions to ignore.")
     ] = None,
-    fps: Annotated[float, typer.Option(help="Frames to count in each second of video.")] = 1,
+    fps: options.Fps = None,
     duration: Annotated[
         float, typer.Option(show_default=False, help="Stop each video or stream after this many seconds.")
     ] = math.inf,
@@ -58,11 +58,13 @@ def count(
     from headcount.media.frames import first_few
     from headcount.media.sources import find_sources
     from headcount.monitoring.overlay_files import OverlayFiles
-    from headcount.monitoring.readings import Reading, read_crowds, read_zones
+    from headcount.monitoring.reader import frame_rate, read_crowds, read_zones
+    from headcount.monitoring.readings import Reading
     from headcount.rendering.overlays import parse_layers
     from headcount.storage.store import open_store
 
-    layers, sources, areas = parse_layers(draw), find_sources(inputs), read_zones(zones)
+    layers, sources, camera = parse_layers(draw), find_sources(inputs), read_zones(zones)
+    fps, model = frame_rate(camera, fps), camera.model if camera and model is None else model
     counter = options.load_counter(model, home, precision)
     page = files = None
     outputs: list[Callable[[Reading], None]] = []
@@ -88,9 +90,8 @@ def count(
         files = OverlayFiles(open_store(overlay), layers, blur, fps)
         outputs.append(files.add)
     if as_csv:
-        outputs.append(
-            printers.CsvPrinter({source.kind for source in sources}, [zone.name for zone in areas])
-        )
+        kinds = {source.kind for source in sources}
+        outputs.append(printers.CsvPrinter(kinds, camera, calibrated=bool(counter.calibration)))
     else:
         outputs.append(printers.print_json if as_json else printers.print_line)
 
@@ -106,7 +107,7 @@ def count(
             ending.push(lambda _, error, __: _save_report(report, page, skipped, is_stopped_early(error)))
         if files:
             ending.push(lambda _, error, __: files.close(has_ended=not is_stopped_early(error)))
-        for reading in read_crowds(counter, ending.enter_context(closing(batches)), areas):
+        for reading in read_crowds(counter, ending.enter_context(closing(batches)), camera):
             last_kind = reading.frame.source.kind
             for output in outputs:
                 output(reading)

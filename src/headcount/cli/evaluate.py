@@ -13,6 +13,7 @@ _COLUMNS = {
     "mae": ("MAE", "{:.1f}"),
     "rmse": ("RMSE", "{:.1f}"),
     "bias": ("bias", "{:+.1f}"),
+    "coverage": ("in interval", "{:.0%}"),
     "precision_sigma8": ("P 8 px", "{:.3f}"),
     "recall_sigma8": ("R 8 px", "{:.3f}"),
     "f1_sigma8": ("F1 8 px", "{:.3f}"),

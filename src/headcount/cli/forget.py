@@ -19,7 +19,7 @@ def forget(
     yes: options.Yes = False,
     home: options.Home = None,
 ) -> None:
-    """Delete the labels and sample pictures that were stored from these photos. The photos stay."""
+    """Delete the labels, frames and sample pictures that were stored from these. They themselves stay."""
     from headcount.admin.forget import find_traces
     from headcount.storage.workspace import Workspace
 

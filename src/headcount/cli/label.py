@@ -9,7 +9,7 @@ from headcount.cli.request_options import takes
 from headcount.steps.request import RunRequest
 
 
-@takes(RunRequest, "images", "preset", "overrides", "limit", "seed")
+@takes(RunRequest, "images", "preset", "overrides", "limit", "frames", "seed")
 def label(
     request: RunRequest,
     out: Annotated[str, typer.Option(metavar="DIR", help="Where the labels and overlays go.")],

@@ -13,7 +13,7 @@ from headcount.runtime.progress import log
 if TYPE_CHECKING:
     from headcount.api import Counter
 
-Images = Annotated[str, typer.Argument(metavar="IMAGES", help="A folder or s3:// prefix of photos.")]
+Images = Annotated[str, typer.Argument(metavar="IMAGES", help="Photos, recordings or a site file.")]
 Evaluation = Annotated[
     str | None, typer.Option("--eval", metavar="DATASET", help="Annotated photos, used for scoring alone.")
 ]
@@ -33,6 +33,9 @@ Home = Annotated[
 Report = Annotated[str | None, typer.Option(metavar="FILE", help="Also write an HTML report.")]
 Samples = Annotated[
     int, typer.Option(min=0, max=20, help="Pictures in the report, with heads blurred; 0 leaves them out.")
+]
+Fps = Annotated[
+    float | None, typer.Option(help="Frames to count in each second; by default 1, or 5 with lines or dwell.")
 ]
 Precision = Annotated[Literal["fastest", "fp32"], typer.Option(help="fastest is int8 on a CPU.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm without being asked.")]

@@ -37,7 +37,7 @@ def run(
     report: options.Report = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a counter on unlabelled photos. Run it again to continue after a stop."""
+    """Train a counter on unlabelled photos or recordings. Run it again to continue after a stop."""
     request.config()  # A mistake in the settings should not wait for torch.
     save = options.output_file(report, ".html") if report else None
 

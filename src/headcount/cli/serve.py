@@ -22,7 +22,7 @@ def serve(
     home: options.Home = None,
 ) -> None:
     """Count posted photos with the champion, following promotions and rollbacks."""
-    from headcount.monitoring.readings import read_zones
+    from headcount.monitoring.reader import read_zones
     from headcount.monitoring.server import Server, listen
     from headcount.registry.alias_follower import AliasFollower
     from headcount.registry.client import Registry

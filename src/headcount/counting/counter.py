@@ -2,19 +2,20 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 
+from headcount.counting.calibration import Calibration
 from headcount.counting.engine import Engine, OnnxEngine, Precision
 from headcount.counting.model_files import Model
 from headcount.counting.scales import merge_levels, pyramid
 from headcount.counting.tiling import tiled_maps
 from headcount.counting.visibility import Status, status_of
 from headcount.errors import HeadcountError
-from headcount.geometry import Bools, Floats, Pixels, boxes_around, map_shape
+from headcount.geometry import Bools, Floats, Pixels, boxes_around, cells_of, map_shape
 
 SEPARATION = 0.5  # The least distance between two points, in head widths.
 
@@ -24,7 +25,7 @@ class Crowd:
     """The people in one photo, in pixels of the upright photo."""
 
     status: Status
-    """Unless it is `ok`, the photo is too dark, blurred or covered to count, and no head is given."""
+    """Unless it is `ok`, the photo cannot be counted, and no head is given."""
     points: Floats
     """(N, 2) head centres as (x, y), surest first."""
     boxes: Floats
@@ -35,6 +36,8 @@ class Crowd:
     """(H / 4, W / 4), rounded up: people in each 4 x 4 cell; NaN unless the status is `ok`."""
     possible_heads: Floats
     """(M, 4) boxes around whatever might be a head, however unlikely: what blurring must cover."""
+    calibration: Calibration | None = None
+    """The model's, which the density has had already."""
 
     @property
     def count(self) -> float | None:
@@ -44,15 +47,38 @@ class Crowd:
     def count_in(self, region: Bools) -> float | None:
         return float(self.density.sum(dtype=np.float64, where=region)) if self.status == "ok" else None
 
-    def to_json(self) -> dict[str, Any]:
+    @property
+    def low(self) -> float | None:
+        """With a calibrated model, the true count is from `low` to `high` nine times in ten."""
+        return self.count_keys(self.count).get("low")
+
+    @property
+    def high(self) -> float | None:
+        return self.count_keys(self.count).get("high")
+
+    def count_keys(self, count: float | None) -> dict[str, float | None]:
+        """A count of this model's as JSON has it, with its interval if it is calibrated."""
+        if not self.calibration:
+            return {"count": rounded(count)}
+        low, high = (None, None) if count is None else self.calibration.interval(count)
+        return {"count": rounded(count), "low": rounded(low), "high": rounded(high)}
+
+    def within(self, region: Bools) -> Self:
+        """Those in a region map. Whatever might be a head elsewhere is still blurred."""
+        density = self.density * region
+        kept = np.flatnonzero(region[cells_of(self.points, region.shape)])[: round(np.nansum(density))]
+        return replace(
+            self, points=self.points[kept], boxes=self.boxes[kept], scores=self.scores[kept], density=density
+        )
+
+    def to_json(self, heads: bool = True) -> dict[str, Any]:
         """Everything but the density, rounded, as plain numbers and lists."""
-        return {
-            "count": rounded(self.count),
-            "status": self.status,
-            "points": self.points.astype(float).round(1).tolist(),
-            "boxes": self.boxes.astype(float).round(1).tolist(),
-            "scores": self.scores.astype(float).round(3).tolist(),
-        }
+        record: dict[str, Any] = {**self.count_keys(self.count), "status": self.status}
+        if heads:
+            record["points"] = self.points.astype(float).round(1).tolist()
+            record["boxes"] = self.boxes.astype(float).round(1).tolist()
+            record["scores"] = self.scores.astype(float).round(3).tolist()
+        return record
 
 
 def rounded(figure: float | None, digits: int = 2) -> float | None:
@@ -69,7 +95,7 @@ class PixelCounter:
     def __init__(self, model: Model, precision: Precision = "fastest") -> None:
         self.lineage = model.lineage
         self.engine = _load_engine(model, precision)
-        self._several_scales = model.several_scales
+        self._several_scales, self.calibration = model.several_scales, model.calibration
 
     def count_pixels(self, photo: Pixels) -> Crowd:
         """Count an upright (H, W, 3) RGB photo."""
@@ -81,7 +107,7 @@ class PixelCounter:
             [photo for photo, status in zip(photos, statuses, strict=True) if status == "ok"]
         )
         return [
-            next(crowds) if status == "ok" else _unseen(photo, status)
+            next(crowds) if status == "ok" else self.unseen(photo, status)
             for photo, status in zip(photos, statuses, strict=True)
         ]
 
@@ -93,21 +119,22 @@ class PixelCounter:
         pyramids = [pyramid(photo) if self._several_scales else [photo] for photo in photos]
         maps = iter(tiled_maps(self.engine, [level for levels in pyramids for level in levels]))
         for photo, levels in zip(photos, pyramids, strict=True):
-            yield _crowd(photo, *merge_levels(list(islice(maps, len(levels))), separation))
+            yield self._crowd(photo, *merge_levels(list(islice(maps, len(levels))), separation))
 
+    def _crowd(self, photo: Pixels, density: Floats, heads: Floats, peaks: Floats) -> Crowd:
+        density *= self.calibration.factor if self.calibration else 1
+        heads = heads[np.argsort(-heads[:, 4], kind="stable")[: round(density.sum(dtype=np.float64))]]
+        frame = np.array(photo.shape[1::-1] * 2, np.float32)
+        boxes, possible = (boxes_around(each[:, :2], each[:, 2:4]).clip(0, frame) for each in (heads, peaks))
+        return Crowd(
+            "ok", heads[:, :2].clip(0, frame[:2]), boxes, heads[:, 4], density, possible, self.calibration
+        )
 
-def _crowd(photo: Pixels, density: Floats, heads: Floats, peaks: Floats) -> Crowd:
-    heads = heads[np.argsort(-heads[:, 4], kind="stable")[: round(density.sum(dtype=np.float64))]]
-    frame = np.array(photo.shape[1::-1] * 2, np.float32)
-    boxes, possible = (boxes_around(each[:, :2], each[:, 2:4]).clip(0, frame) for each in (heads, peaks))
-    return Crowd("ok", heads[:, :2].clip(0, frame[:2]), boxes, heads[:, 4], density, possible)
-
-
-def _unseen(photo: Pixels, status: Status) -> Crowd:
-    height, width = photo.shape[:2]
-    none, anywhere = np.zeros((0, 4), np.float32), np.array([[0, 0, width, height]], np.float32)
-    unknown = np.full(map_shape(height, width), np.nan, np.float32)
-    return Crowd(status, none[:, :2], none, none[:, 0], unknown, anywhere)
+    def unseen(self, photo: Pixels, status: Status) -> Crowd:
+        height, width = photo.shape[:2]
+        none, anywhere = np.zeros((0, 4), np.float32), np.array([[0, 0, width, height]], np.float32)
+        unknown = np.full(map_shape(height, width), np.nan, np.float32)
+        return Crowd(status, none[:, :2], none, none[:, 0], unknown, anywhere, self.calibration)
 
 
 def _load_engine(model: Model, precision: Precision) -> Engine:

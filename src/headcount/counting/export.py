@@ -13,7 +13,8 @@ _TOLERANCE = 0.02
 
 
 def export_onnx(model: Model) -> bytes:
-    return bytes(whole_graph(trace(PhotoNetwork(model), ["maps"]), model.several_scales).SerializeToString())
+    network = PhotoNetwork(model, density_factor=model.calibration.factor if model.calibration else 1)
+    return bytes(whole_graph(trace(network, ["maps"]), model.several_scales).SerializeToString())
 
 
 def quantize(model: Model, crops: Pixels) -> bytes | None:

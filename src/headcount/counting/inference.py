@@ -18,7 +18,8 @@ _MIN_PEAKS = (0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
 def load_network(model: Model) -> nn.Module:
     network = build_network(model.network, model.backbone, pretrained=False)
-    network.load_state_dict(safetensors.torch.load(model.weights))
+    stored = safetensors.torch.load(model.weights)  # It may also hold layers that are never run.
+    network.load_state_dict({name: stored[name] for name in network.state_dict()})
     return network
 
 
@@ -31,9 +32,9 @@ def save_weights(network: nn.Module) -> bytes:
 class PhotoNetwork(nn.Module):
     """What an `Engine` computes, for photos of any size. Every engine and export comes from this."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, density_factor: float = 1) -> None:
         super().__init__()
-        self.network, self._min_peak = load_network(model), model.min_peak
+        self.network, self._min_peak, self._factor = load_network(model), model.min_peak, density_factor
         self.eval()
 
     def forward(self, photos: torch.Tensor) -> torch.Tensor:
@@ -44,7 +45,7 @@ class PhotoNetwork(nn.Module):
         )
         density, centres = density[:, None], centres[:, None].sigmoid()
         density = density.where(density > _NOISE_FLOOR, 0) * _sure_head_gate(centres, self._min_peak)
-        maps = torch.cat([density, centres, log_sizes], dim=1)
+        maps = torch.cat([density * self._factor, centres, log_sizes], dim=1)
         return maps[..., : _rounded_up(height, CELL) // CELL, : _rounded_up(width, CELL) // CELL]
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import safetensors
 
+from headcount.counting.calibration import Calibration
 from headcount.errors import HeadcountError, first_line
 from headcount.runtime.digests import digest
 from headcount.runtime.progress import log
@@ -17,7 +18,8 @@ from headcount.storage.store import LocalStore, Store
 if TYPE_CHECKING:
     from headcount.config import Network
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+"""Adds the calibration. A model without one is written as format 1, which older releases read."""
 WEIGHTS_FILE = "model.safetensors"
 QUANTIZED_FILE = "model.int8.onnx"
 DESCRIPTION_FILE = "model.json"
@@ -31,8 +33,8 @@ class Lineage:
     headcount: str = ""
     stage: int = 0
     init: str = ""
-    supervision: Literal["none", "supervised"] = "none"
-    """Annotations taint every model that descends from them."""
+    supervision: Literal["none", "calibrated", "supervised"] = "none"
+    """Training on annotations taints every model that descends from it. A calibration is not inherited."""
     data_digest: str = ""
     photos: int = 0
     people: int = 0
@@ -55,16 +57,18 @@ class Model:
     """The same network as an int8 ONNX graph, which a CPU runs twice as fast and without torch."""
     several_scales: bool = True
     """Whether it has learnt true head sizes, by which a scale can be chosen for each region."""
+    calibration: Calibration | None = None
 
     def to_files(self) -> dict[str, bytes]:
         """In the order of writing: a folder with a description is complete."""
         description = {
-            "format": MODEL_FORMAT,
+            "format": MODEL_FORMAT if self.calibration else 1,
             "network": self.network,
             "backbone": self.backbone,
             "min_peak": self.min_peak,
             "several_scales": self.several_scales,
             "int8_digest": self._int8_digest(),
+            **({"calibration": asdict(self.calibration)} if self.calibration else {}),
             "lineage": asdict(self.lineage),
         }
         return {
@@ -89,8 +93,9 @@ class Model:
                 description.get("min_peak", 0),
                 files.get(QUANTIZED_FILE),
                 description.get("several_scales", lineage.supervision != "supervised"),
+                Calibration(**description["calibration"]) if "calibration" in description else None,
             )
-        except (ValueError, KeyError, safetensors.SafetensorError) as error:
+        except (ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
             raise damaged(error) from error
         if not model.quantized or model._int8_is_current(description):
             return model

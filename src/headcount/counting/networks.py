@@ -1,5 +1,6 @@
 """The counting networks. Each maps a photo to three maps with one cell for 4 x 4 pixels."""
 
+import logging
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -153,13 +154,20 @@ def _density_head(width: int) -> nn.Conv2d:
 def build_backbone(name: str, pretrained: bool, strides: tuple[int, ...]) -> Any:
     import timm
 
+    logging.getLogger("timm").setLevel(logging.ERROR)  # It warns that the classifier is left out.
     with loading(name):
         with torch.device("meta"):
             offered: Any = timm.create_model(name, features_only=True).feature_info
         if not set(strides) <= set(offered.reduction()):
             raise HeadcountError(f"the backbone {name} has no features at strides {strides}; try a ResNet")
         indices = [offered.reduction().index(stride) for stride in strides]
-        return timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=indices)
+        backbone: Any = timm.create_model(
+            name, pretrained=pretrained, features_only=True, out_indices=indices
+        )
+    # timm's MobileNets and EfficientNets keep the stages after the last that is asked for, and run them.
+    if stages := getattr(backbone, "_stage_out_idx", None):
+        del backbone.blocks[max(stages) :]
+    return backbone
 
 
 def _start_at(conv: nn.Conv2d, bias: torch.Tensor) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 
 from headcount.geometry import Floats, Pixels
 
-Status = Literal["ok", "dark", "blurred", "covered"]
+Status = Literal["ok", "dark", "blurred", "covered", "frozen", "moved", "offline"]
+"""Only a watch can tell the last three."""
 
 GRID = 10
 BLOCK = 48

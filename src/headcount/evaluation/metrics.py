@@ -41,6 +41,8 @@ class PhotoScore:
     count: float
     points: PointScore | None = None
     boxes: BoxScore | None = None
+    is_covered: bool | None = None
+    """Whether a calibrated model's interval holds the true count."""
 
 
 def count_matches(points: Floats, truth: Floats, distance: float) -> int:
@@ -70,6 +72,7 @@ class Metrics(BaseModel):
     mae: float
     rmse: float
     bias: float
+    coverage: float | None = None
     precision_sigma4: float | None = None
     recall_sigma4: float | None = None
     f1_sigma4: float | None = None
@@ -105,6 +108,8 @@ def summarize(scores: Sequence[PhotoScore]) -> Metrics:
         "rmse": float(np.sqrt((errors**2).mean())),
         "bias": float(errors.mean()),
     }
+    if covered := [score.is_covered for score in scores if score.is_covered is not None]:
+        metrics["coverage"] = float(np.mean(covered))
     if points := [score.points for score in scores if score.points]:
         metrics |= _point_metrics(points)
     if boxes := [score.boxes for score in scores if score.boxes]:

@@ -101,4 +101,5 @@ def _score(crowd: Crowd, count: float, truth: Annotation) -> PhotoScore:
         count,
         None if truth.points is None else PointScore.compare(crowd.points, truth.points),
         None if truth.boxes is None else BoxScore.compare(crowd.boxes, crowd.scores, truth.boxes),
+        None if crowd.low is None or crowd.high is None else crowd.low <= truth.count <= crowd.high,
     )

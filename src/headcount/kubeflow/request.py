@@ -10,7 +10,9 @@ from headcount.steps.request import RunRequest, parameter
 
 @dataclass(frozen=True)
 class ClusterRequest(RunRequest):
-    images: str = parameter(MISSING, "The photos, as s3://bucket/prefix.", pattern="s3://.+")
+    images: str = parameter(
+        MISSING, "Photos, recordings or a site file, as s3://bucket/prefix.", pattern="s3://.+"
+    )
     evaluation: str = parameter(
         "",
         "Annotated photos, as s3://bucket/prefix; used for scoring alone.",

@@ -20,6 +20,26 @@ def without_password(address: str) -> str:
     return scheme + _SECRET.sub(r"\1=***", place)
 
 
+def with_secrets_as(address: str, variable: str) -> str:
+    """With `${variable}` for its password, and others like it for the secrets in its path or query."""
+    scheme, login, place = _split(address)
+
+    def hidden(secret: str, name: str) -> str:
+        return secret if re.fullmatch(r"(\$\{\w+\})?", secret) else f"${{{name}}}"
+
+    def parameter(found: re.Match[str]) -> str:
+        is_the_password = found[1].lower().startswith("p") and not login
+        name = variable if is_the_password else f"{variable}_{found[1].upper()}"
+        return f"{found[1]}={hidden(found[0].partition('=')[2], name)}"
+
+    user, colon, password = login.removesuffix("@").partition(":")
+    return (
+        scheme
+        + (f"{user}{colon}{hidden(password, variable)}@" if login else "")
+        + _SECRET.sub(parameter, place)
+    )
+
+
 def with_login_escaped(address: str) -> str:
     """A / or # in a password would otherwise make a part of it the host's name."""
     scheme, login, place = _split(address)

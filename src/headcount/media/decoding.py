@@ -65,6 +65,13 @@ class Decoder:
         if self._damaged:
             yield None
 
+    def alone(self, packet: Packet) -> Picture | None:
+        """A key frame without its neighbours, if it is whole so."""
+        self._damaged.clear()
+        found = [each for each in self.pictures([packet]) if each and each.frame.pict_type == PictureType.I]
+        self._codec.flush_buffers()
+        return found[0] if found else None
+
     def _judge(self, pictures: list[Picture]) -> Iterator[Picture | None]:
         for picture in pictures:
             if picture.frame.key_frame:

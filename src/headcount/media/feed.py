@@ -20,9 +20,13 @@ def feed(
     sources: Iterable[Source], batch: int, fps: float, duration: float, on_unreadable: OnUnreadable
 ) -> Generator[list[Frame]]:
     """Batches of frames: the files in order, then all the streams at once."""
+    check_sampling(fps, duration)
+    return _batches(sources, batch, fps, duration, on_unreadable)
+
+
+def check_sampling(fps: float, duration: float) -> None:
     if not (0 < fps <= _HIGHEST_FPS and duration > 0):
         raise HeadcountError(f"fps and duration must be over 0, and fps at most {_HIGHEST_FPS}")
-    return _batches(sources, batch, fps, duration, on_unreadable)
 
 
 def _batches(
@@ -52,7 +56,7 @@ def _batches(
     if streams:
         from headcount.media.streams import LiveStreams
 
-        yield from LiveStreams(streams, fps, duration, on_unreadable)
+        yield from LiveStreams(dict.fromkeys(streams, fps), duration, on_unreadable)
 
 
 def _video_frames(source: Source, fps: float, duration: float) -> Iterator[Frame]:

@@ -126,7 +126,7 @@ def upright_rgb(image: Image.Image) -> Pixels:
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def encode_jpeg(photo: Pixels) -> bytes:
+def encode_jpeg(photo: Pixels, quality: int = 88) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(photo).save(buffer, "JPEG", quality=88)
+    Image.fromarray(photo).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()

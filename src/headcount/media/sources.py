@@ -38,9 +38,14 @@ def _sources_at(location: str) -> list[Source]:
         raise HeadcountError(f"cannot open {without_password(location)}; give a path, s3:// or rtsp://")
     if location:
         _name_the_rest(location)
+    return list_files(location)[1]
+
+
+def list_files(location: str) -> tuple[Store, list[Source]]:
+    """The photos and videos at a location, and the folder that their names are relative to."""
     store, names = find_files(location, _KNOWN_SUFFIXES, "photos or videos")
     is_file = store.uri() != open_store(location).uri()
-    return [
+    return store, [
         Source(
             _kind(store, name), location if is_file else os.path.join(location, name), name, store.uri(name)
         )

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import takewhile
 
@@ -17,6 +18,7 @@ from headcount.runtime.progress import log
 _PATIENCE = 10.0
 """Seconds of silence after which a stream counts as dropped, and the longest wait between tries."""
 _LONGEST_WAIT_FOR_KEY_FRAME = 60
+_FIRST_ACCOUNT, _SECONDS_BETWEEN_ACCOUNTS = 10.0, 300
 
 
 class LiveStreams:
@@ -24,26 +26,31 @@ class LiveStreams:
 
     def __init__(
         self,
-        streams: Sequence[Source],
-        fps: float,
+        rates: Mapping[Source, float],
         duration: float,
-        on_unreadable: Callable[[UnreadableSourceError], None],
+        on_unreadable: Callable[[UnreadableSourceError], None] | None,
     ) -> None:
-        self._streams, self._fps, self._duration = streams, fps, duration
-        self._on_unreadable = on_unreadable
+        """With no `on_unreadable`, a stream is tried for ever, even one that never opened."""
+        self._rates, self._duration, self._on_unreadable = rates, duration, on_unreadable
+        self.dropped = Counter[Source]()
+        self._taken = self._dropped_before = 0
         self._news: dict[Source, Frame | BaseException] = {}
         self._arrival = threading.Condition()
         self._stop = threading.Event()
         self._opened = time.monotonic()
 
     def __iter__(self) -> Iterator[list[Frame]]:
-        threads = [threading.Thread(target=self._follow, args=[each], daemon=True) for each in self._streams]
+        self._opened, next_account = time.monotonic(), _FIRST_ACCOUNT
+        threads = [threading.Thread(target=self._follow, args=[each], daemon=True) for each in self._rates]
         for thread in threads:
             thread.start()
         try:
-            while self._seconds() < self._duration and (any(t.is_alive() for t in threads) or self._news):
+            while self.seconds() < self._duration and (any(t.is_alive() for t in threads) or self._news):
                 yield from self._collect(timeout=0.1)
+                if self.seconds() > next_account and self._account_for_drops():
+                    next_account = self.seconds() + _SECONDS_BETWEEN_ACCOUNTS
         finally:
+            self._account_for_drops()
             self._stop.set()
             for thread in threads:
                 thread.join()
@@ -53,14 +60,29 @@ class LiveStreams:
         with self._arrival:
             self._arrival.wait_for(lambda: self._news, timeout)
             news, self._news = self._news.values(), {}
-        yield [item for item in news if isinstance(item, Frame)]
+        frames = [item for item in news if isinstance(item, Frame)]
+        self._taken += len(frames)
+        yield frames
         for item in news:
-            if isinstance(item, UnreadableSourceError):
+            if isinstance(item, UnreadableSourceError) and self._on_unreadable:
                 self._on_unreadable(item)
             elif isinstance(item, BaseException):
                 raise item
 
-    def _seconds(self) -> float:
+    def _account_for_drops(self) -> bool:
+        with self._arrival:
+            dropped = self.dropped.total() - self._dropped_before
+        if dropped:
+            log.warning(
+                "Counting cannot keep up: %d of the last %d frames were left out, evenly across the streams. "
+                "Lower --fps, or use more cores",
+                dropped,
+                dropped + self._taken,
+            )
+            self._taken, self._dropped_before = 0, self._dropped_before + dropped
+        return bool(dropped)
+
+    def seconds(self) -> float:
         return time.monotonic() - self._opened
 
     def _follow(self, stream: Source) -> None:
@@ -70,43 +92,47 @@ class LiveStreams:
             self._post(stream, error)
 
     def _keep_reading(self, stream: Source) -> None:
-        sampler, pause, is_down = Sampler(self._fps), 0.5, False
+        sampler, pause, is_down = Sampler(self._rates[stream]), 0.5, False
         last_seen: float | None = None
         while True:
             try:
                 for picture in self._pictures(stream):
-                    if (seconds := self._seconds()) >= self._duration:
+                    if (seconds := self.seconds()) >= self._duration:
                         continue
                     if (pixels := sampler.take(seconds, picture)) is not None:
                         self._post(stream, Frame(stream, pixels, seconds, datetime.now(UTC)))
+                    if is_down:
+                        log.info("%s is back", stream.label)
                     last_seen, pause, is_down = seconds, 0.5, False
                 cause = "no whole picture came"
             except (av.FFmpegError, EOFError) as error:
                 # FFmpeg's whole message would quote the password.
                 cause = str(error.strerror if isinstance(error, av.FFmpegError) else error)
-            if last_seen is None:
+            if last_seen is None and self._on_unreadable:
                 problem = f"cannot read {stream.label}: {cause}; check its address and password"
                 raise UnreadableSourceError(problem, stream)
-            if not self._stop.is_set():
+            if not self._stop.is_set() and not is_down:
                 is_down = True
                 log.warning("Lost %s (%s); reconnecting", stream.label, cause)
             if self._stop.wait(pause):
                 break
             pause = min(2 * pause, _PATIENCE)
-        if is_down or min(self._seconds(), self._duration) - last_seen > _PATIENCE:
+        if last_seen is None or not self._on_unreadable:
+            return
+        if is_down or min(self.seconds(), self._duration) - last_seen > _PATIENCE:
             problem = f"lost {stream.label} at {last_seen:.2f} s, and it did not come back: {cause}"
             raise UnreadableSourceError(problem, stream)
 
     def _pictures(self, stream: Source) -> Iterator[Picture]:
         def is_wanted(packet: av.Packet[av.VideoStream]) -> bool:
-            is_stuck = self._seconds() - last_whole > _LONGEST_WAIT_FOR_KEY_FRAME
+            is_stuck = self.seconds() - last_whole > _LONGEST_WAIT_FOR_KEY_FRAME
             return not (self._stop.is_set() or is_stuck)
 
         # Over UDP, lost packets smear the picture.
         options = {"rtsp_transport": "tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
         address = with_login_escaped(stream.address)
         with av.open(address, container_options=options, timeout=_PATIENCE) as container:
-            last_whole, has_begun, is_lost = self._seconds(), False, False
+            last_whole, has_begun, is_lost = self.seconds(), False, False
             for video in container.streams.video[:1]:
                 for picture in Decoder(video).pictures(takewhile(is_wanted, container.demux(video))):
                     if picture is None:
@@ -114,12 +140,13 @@ class LiveStreams:
                         continue
                     if is_lost:
                         log.warning(
-                            "%s was damaged from %.2f to %.2f s", stream.label, last_whole, self._seconds()
+                            "%s was damaged from %.2f to %.2f s", stream.label, last_whole, self.seconds()
                         )
-                    last_whole, has_begun, is_lost = self._seconds(), True, False
+                    last_whole, has_begun, is_lost = self.seconds(), True, False
                     yield picture
 
     def _post(self, stream: Source, item: Frame | BaseException) -> None:
         with self._arrival:
+            self.dropped[stream] += isinstance(item, Frame) and stream in self._news
             self._news[stream] = item
             self._arrival.notify()

@@ -2,9 +2,11 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -14,7 +16,7 @@ from headcount.errors import UnreadablePhotoError
 from headcount.geometry import Pixels
 from headcount.media.decoding import Decoder, Picture
 from headcount.media.frames import first_few
-from headcount.media.packets import Packets
+from headcount.media.packets import Packet, Packets
 from headcount.media.pictures import Sampler
 from headcount.runtime.progress import log
 
@@ -31,27 +33,66 @@ _SECONDS_OF_SLACK = 1
 _TICK = Fraction(1, 1000)
 
 
+class Extent(NamedTuple):
+    seconds: float
+    frames: int
+    key_frames: int
+    """0 if they cannot be decoded alone, as where the picture is refreshed bit by bit."""
+
+
 def sample_video(
-    path: Path, source: str, fps: float, duration: float = math.inf
-) -> Iterator[tuple[float, Pixels]]:
+    path: Path, source: str, fps: float, duration: float = math.inf, *, key_frames_only: bool = False
+) -> Generator[tuple[float, Pixels]]:
     """Seconds from the start, and upright RGB, of about `fps` frames a second. Damage is raised last."""
-    try:
-        with av.open(str(path), container_options=_OPTIONS) as container:
-            recording, sampler = _Recording(container, source), Sampler(fps)
-            for seconds, picture in recording.pictures(duration):
-                if (pixels := sampler.take(seconds, picture)) is not None:
-                    yield seconds, pixels
-    except (av.FFmpegError, EOFError) as error:
-        cause = error.strerror if isinstance(error, av.FFmpegError) else error
-        raise UnreadablePhotoError(f"cannot read {source} as a video: {cause}") from error
+    with _opened(path, source) as container:
+        recording, sampler = _Recording(container, source), Sampler(fps)
+        for seconds, picture in recording.pictures(duration, fps if key_frames_only else None):
+            if (pixels := sampler.take(seconds, picture)) is not None:
+                yield seconds, pixels
     if recording.losses:
         raise UnreadablePhotoError(f"{source} is {first_few(recording.losses)}")
 
 
+def measure_video(path: Path, source: str) -> Extent:
+    """From its packets, with none decoded: many files state no length, or a wrong one."""
+    with _opened(path, source) as container:
+        video = _main_track(container)
+        packets, frames, key_frames, last = Packets(container, video), 0, 0, 0.0
+        stand_alone = False
+        for packet in packets:
+            frames, key_frames, last = (
+                frames + 1,
+                key_frames + packet.is_keyframe,
+                max(last, _seconds(packet)),
+            )
+            if packet.is_keyframe and key_frames == 2:
+                stand_alone = Decoder(video).alone(packet) is not None
+        return Extent(max(last - packets.start, 0) + packets.usual_duration, frames, key_frames * stand_alone)
+
+
+@contextmanager
+def _opened(path: Path, source: str) -> Iterator[av.container.InputContainer]:
+    try:
+        with av.open(str(path), container_options=_OPTIONS) as container:
+            yield container
+    except (av.FFmpegError, EOFError) as error:
+        cause = error.strerror if isinstance(error, av.FFmpegError) else error
+        raise UnreadablePhotoError(f"cannot read {source} as a video: {cause}") from error
+
+
+def _main_track(container: av.container.InputContainer) -> av.VideoStream:
+    if not isinstance(video := container.streams.best("video"), av.VideoStream):
+        raise EOFError("it has no picture")
+    return video
+
+
+def _seconds(packet: Packet) -> float:
+    return float((packet.dts or 0 if packet.pts is None else packet.pts) * packet.time_base)
+
+
 class _Recording:
     def __init__(self, container: av.container.InputContainer, source: str) -> None:
-        if not isinstance(video := container.streams.best("video"), av.VideoStream):
-            raise EOFError("it has no picture")
+        video = _main_track(container)
         if others := [each for each in container.streams.video if each is not video and not _is_cover(each)]:
             log.warning("%s holds %d video tracks; only the main one is counted", source, len(others) + 1)
         self._container, self._video, self._source = container, video, source
@@ -59,10 +100,13 @@ class _Recording:
         self._tick = float(video.time_base)
         self.losses: list[str] = []
 
-    def pictures(self, duration: float) -> Iterator[tuple[float, Picture]]:
-        """Whole frames at a player's times. What is lost between them is added to `losses`."""
+    def pictures(self, duration: float, key_rate: float | None) -> Iterator[tuple[float, Picture]]:
+        """Whole frames at a player's times. What is lost between them is added to `losses`.
+
+        With `key_rate`, only key frames are decoded, and at most that many a second.
+        """
         zero, stamp, due, is_lost = None, None, 0.0, False
-        for picture in self._decoder.pictures(self._packets):
+        for picture in self._key_pictures(key_rate) if key_rate else self._decoder.pictures(self._packets):
             if picture is None:
                 is_lost = True
                 continue
@@ -86,6 +130,16 @@ class _Recording:
             self.losses.append(f"cut short, at {due:.2f} s of {stated - zero:.2f}")
         elif due < duration and is_lost:
             self.losses.append(f"damaged from {due:.2f} s to its end")
+
+    def _key_pictures(self, rate: float) -> Iterator[Picture | None]:
+        period = -1
+        for packet in self._packets:
+            if (
+                packet.is_keyframe
+                and (due := int((_seconds(packet) - self._packets.start) * rate + 1e-6)) > period
+            ):
+                period = due
+                yield self._decoder.alone(packet)
 
     def _zero(self, first: float, follows_loss: bool) -> float:
         """When a player's clock starts: with the picture, unless the sound starts well before it."""

@@ -21,10 +21,17 @@ if TYPE_CHECKING:
 
 def draw_reading(reading: Reading, layers: Collection[str], blur: bool) -> Pixels:
     pixels, crowd = reading.frame.pixels, reading.crowd
-    canvas = draw_crowd(blur_heads(pixels, crowd.possible_heads) if blur else pixels, crowd, layers)
-    for each in reading.zones:
-        caption = f"{each.zone.name}: {as_text(each.count, '?', '.0f')}"
-        draw_outline(canvas, each.zone.polygon, caption, alarm=bool(each.flagged))
+    canvas = draw_crowd(
+        blur_heads(pixels, crowd.possible_heads) if blur else pixels, crowd, layers, reading.count
+    )
+    if layout := reading.layout:
+        for region in layout.ignored:
+            draw_outline(canvas, region.corners, "ignored", alarm=False)
+        for each, region in zip(reading.zones, layout.zones, strict=True):
+            caption = f"{each.zone.name}: {as_text(each.count, '?', '.0f')}"
+            draw_outline(canvas, region.corners, caption, alarm=bool(each.flagged))
+        for (name, crossed), ends in zip(reading.lines.items(), layout.lines, strict=False):
+            draw_outline(canvas, ends, f"{name}: {crossed.inward} in, {crossed.outward} out", alarm=False)
     return canvas
 
 

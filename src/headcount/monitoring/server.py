@@ -19,10 +19,10 @@ from starlette.requests import ClientDisconnect
 from headcount.errors import HeadcountError, first_line
 from headcount.media.frames import Frame, Source
 from headcount.media.photos import decode_photo
-from headcount.monitoring.readings import read_crowds
-from headcount.monitoring.zones import Zone, parse_zones
+from headcount.monitoring.reader import read_crowds
 from headcount.registry.alias_follower import AliasFollower, Champion
 from headcount.runtime.progress import log
+from headcount.sites.camera import Camera, parse_zones
 
 _WAITING_BODIES = 8
 """Requests that wait their turn may hold as many bytes as this number of the largest."""
@@ -49,7 +49,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Server:
-    def __init__(self, follower: AliasFollower, zones: list[Zone], max_megabytes: int) -> None:
+    def __init__(self, follower: AliasFollower, zones: Camera | None, max_megabytes: int) -> None:
         self._follower, self._zones, self._max_bytes = follower, zones, max_megabytes * 10**6
         self._held_bytes = 0
         self._turn = asyncio.Lock()  # One count uses every core, and a decoded photo can be large.

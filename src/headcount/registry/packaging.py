@@ -39,6 +39,8 @@ _SIGNATURE = ModelSignature(
     outputs=Schema(
         [
             ColSpec(DataType.double, "count", required=False),
+            ColSpec(DataType.double, "low", required=False),
+            ColSpec(DataType.double, "high", required=False),
             ColSpec(DataType.string, "status"),
             ColSpec(Array(Array(DataType.double)), "points"),
             ColSpec(Array(Array(DataType.double)), "boxes"),

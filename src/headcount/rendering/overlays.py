@@ -54,14 +54,21 @@ def draw_outline(canvas: Pixels, polygon: ArrayLike, caption: str, *, alarm: boo
     _write(canvas, caption, np.array([corners[:, 0].mean(), corners[:, 1].min()]), colour)
 
 
-def draw_crowd(photo: Pixels, crowd: Crowd, layers: Collection[str] = ("boxes",)) -> Pixels:
-    """The chosen layers, and the count in a corner."""
+def draw_crowd(
+    photo: Pixels, crowd: Crowd, layers: Collection[str] = ("boxes",), count: float | None = None
+) -> Pixels:
+    """The chosen layers, and in a corner the count, which is the crowd's own by default."""
     canvas = _with_heat(photo, crowd.density) if "heat" in layers and crowd.status == "ok" else photo.copy()
     if "boxes" in layers:
         _draw_boxes(canvas, crowd.boxes, _HEAD_COLOUR)
     if "points" in layers:
         draw_points(canvas, crowd.points, _ALARM_COLOUR)
-    _write(canvas, as_text(crowd.count, crowd.status, ".0f"), np.zeros(2), _HEAD_COLOUR)
+    _write(
+        canvas,
+        as_text(crowd.count if count is None else count, crowd.status, ".0f"),
+        np.zeros(2),
+        _HEAD_COLOUR,
+    )
     return canvas
 
 

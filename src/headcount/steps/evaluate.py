@@ -82,7 +82,7 @@ def evaluate(job: Job, stage: int) -> StageReport:
             photo.name: _sample(
                 job.photos.read(photo), job.artifacts.read_labels("heads", stage, photo), counter, starter
             )
-            for photo in job.photos.training[: job.config.samples]
+            for photo in job.photos.samples(job.config.samples)
         },
     )
 

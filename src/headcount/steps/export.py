@@ -51,6 +51,8 @@ def _export(job: Job, destination: OutputStore) -> int:
         labels_name, overlay_name = _file_names(photo)
         destination.write(labels_name, labels.to_bytes())
         destination.write(overlay_name, encode_jpeg(draw_labels(pixels, labels)))
+        if photo.stored:  # The COCO file needs its pictures.
+            destination.write(photo.name, job.photos.file(photo))
         height, width = pixels.shape[:2]
         images.append({"id": image_id, "file_name": photo.name, "width": width, "height": height})
         heads = labels.people.heads.clip(0, [width, height] * 2)

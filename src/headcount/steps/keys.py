@@ -10,7 +10,7 @@ from headcount.config import Config
 from headcount.runtime.digests import digest
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 2, "localize": 4, "train": 8, "reprompt": 3}
+_REVISIONS = {"label": 2, "localize": 4, "train": 8, "reprompt": 3, "calibrate": 1}
 
 type LabelKind = Literal["masks", "heads"]
 """Labels before and after the localize step."""

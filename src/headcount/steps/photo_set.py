@@ -1,6 +1,7 @@
 """The photos of a run, known by their content."""
 
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
@@ -17,6 +18,11 @@ class Photo(BaseModel):
     digest: str
     annotation: str | None = None
     """In a supervised run, the digest of its annotated labels."""
+    camera: str | None = None
+    stored: str | None = None
+    """For a camera's frame, its name in the artifact store."""
+    is_held_out: bool = False
+    """Whether it is of the stretch of its camera's time that is held out."""
 
 
 class Shard(NamedTuple):
@@ -41,6 +47,7 @@ class PhotoSet(BaseModel):
     skipped: list[str] = []
     """Why each unreadable photo was left out."""
     most_held_out: int
+    frames_store: str = ""
 
     @cached_property
     def distinct(self) -> list[Photo]:
@@ -51,9 +58,10 @@ class PhotoSet(BaseModel):
     @cached_property
     def held_out(self) -> list[Photo]:
         """Never an annotated photo while there are plain ones: annotations are scarce."""
-        total = len(self.distinct)
-        plain = [photo for photo in self.distinct if not photo.annotation]
-        return (plain or self.distinct)[: min(self.most_held_out, max(total // 10, 1), total - 1)]
+        stills = [photo for photo in self.distinct if not photo.camera]
+        plain = [photo for photo in stills if not photo.annotation]
+        frames = [photo for photo in self.distinct if photo.is_held_out]
+        return (plain or stills)[: held_out_of(len(stills), self.most_held_out)] + frames
 
     @cached_property
     def training(self) -> list[Photo]:
@@ -72,11 +80,30 @@ class PhotoSet(BaseModel):
         return self.distinct if stage == 1 else self.training
 
     def read(self, photo: Photo) -> Pixels:
-        data = read_file(self._store, photo.name)
-        if digest(data) != photo.digest:
-            raise HeadcountError(f"{self._store.uri(photo.name)} changed during the run; start it again")
-        return decode_photo(data, self._store.uri(photo.name))
+        return decode_photo(self.file(photo), photo.name)
+
+    def file(self, photo: Photo) -> bytes:
+        store, name = (self._frames, photo.stored) if photo.stored else (self._store, photo.name)
+        if digest(data := read_file(store, name)) != photo.digest:
+            raise HeadcountError(f"{store.uri(name)} changed during the run; start it again")
+        return data
+
+    def samples(self, count: int) -> list[Photo]:
+        """Training photos to show: each camera in turn, and every camera unless `count` is 0."""
+        cameras: dict[str | None, list[Photo]] = {}
+        for photo in self.training:
+            cameras.setdefault(photo.camera, []).append(photo)
+        in_turn = [photo for turn in zip_longest(*cameras.values()) for photo in turn if photo]
+        return sorted(in_turn[: count and max(count, len(cameras))], key=lambda photo: photo.camera or "")
 
     @cached_property
     def _store(self) -> Store:
         return open_store(self.source)
+
+    @cached_property
+    def _frames(self) -> Store:
+        return open_store(self.frames_store)
+
+
+def held_out_of(total: int, most: int) -> int:
+    return min(most, max(total // 10, 1), total - 1)

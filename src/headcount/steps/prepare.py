@@ -1,22 +1,26 @@
 """The first step: check every input, and fix the list of photos."""
 
 from dataclasses import replace
+from typing import Any
 
-from headcount.config import TrainingConfig
+from headcount.config import Config, TrainingConfig
 from headcount.counting.inference import save_weights
 from headcount.counting.model_files import Model, write_model
 from headcount.counting.networks import build_backbone, build_network
 from headcount.errors import HeadcountError, UnreadablePhotoError
 from headcount.evaluation.scoring import check_dataset
+from headcount.media.addresses import without_password
 from headcount.media.photos import decode_photo, find_photos, read_file, split_fold
 from headcount.registry.client import Registry
 from headcount.registry.references import load_model
 from headcount.runtime.digests import digest
 from headcount.runtime.progress import log, track
 from headcount.steps.artifacts import PHOTOS_FILE, annotation_name
+from headcount.steps.frames import store_frames
 from headcount.steps.job import Job
 from headcount.steps.labeller_key import labeller_key
 from headcount.steps.photo_set import Photo, PhotoSet
+from headcount.steps.recordings import Inputs, find_inputs
 from headcount.steps.request import RunRequest
 from headcount.steps.supervision import annotated_labels, find_annotated
 from headcount.storage.store import Store, open_store
@@ -51,35 +55,57 @@ def prepare(request: RunRequest, workspace: Workspace) -> Job:
 def prepare_labelling(request: RunRequest, workspace: Workspace) -> Job:
     """A job that is complete enough for labelling."""
     config, store = request.config(), open_store(workspace.store)
-    photos = _read_photos(request, store, config.holdout)
+    photos = _read_photos(request, store, config)
     key = "" if all(photo.annotation for photo in photos.every) else labeller_key(config, store)
     return Job(request=request, config=config, photos=photos, store=store.uri(), labeller_key=key)
 
 
-def _read_photos(request: RunRequest, store: Store, most_held_out: int) -> PhotoSet:
+def _read_photos(request: RunRequest, store: Store, config: Config) -> PhotoSet:
+    annotations: dict[str, Any] = {}
     if request.supervised:
         source, names, annotations = find_annotated(request.images, request.fold)
+        inputs = Inputs(source.uri(), names, [])
+    elif request.fold:
+        source, names = find_photos(request.images)
+        inputs = Inputs(source.uri(), split_fold(names, request.fold)[0], [])
     else:
-        (source, names), annotations = find_photos(request.images), {}
-        names = split_fold(names, request.fold)[0] if request.fold else names
+        inputs = find_inputs(request.images)
     store.create()
-    photos, skipped = [], []
+    source, names, photos, skipped = open_store(inputs.address), inputs.photos, [], []
+
+    def skip(problem: str) -> None:
+        log.warning("Skipped: %s", problem)
+        skipped.append(problem)
+
     for name in track(names[: request.limit], "Reading photos"):
         try:
             data = read_file(source, name)
             height, width, _ = decode_photo(data, source.uri(name)).shape
         except UnreadablePhotoError as error:
-            log.warning("Skipped: %s", error)
-            skipped.append(str(error))
+            skip(str(error))
             continue
         photos.append(photo := Photo(name=name, digest=digest(data)))
         if name in annotations:
             labels = annotated_labels(annotations[name], height, width)
             photo.annotation = digest(photo.digest.encode() + labels.people.heads.tobytes())
             store.write(annotation_name(photo), labels.to_bytes())
+    frames = min(config.frames, request.limit - len(photos)) if request.limit else config.frames
+    if inputs.footage and frames:
+        photos += store_frames(inputs, frames, config, store, skip)
     if not photos:
-        raise HeadcountError(f"none of the photos at {request.images} can be read; copy them again")
-    return PhotoSet(source=source.uri(), every=photos, skipped=skipped, most_held_out=most_held_out)
+        what = (
+            "recordings at {} has a frame that can be read and seen"
+            if inputs.footage
+            else "photos at {} can be read"
+        )
+        raise HeadcountError(f"none of the {what.format(without_password(request.images))}; copy them again")
+    return PhotoSet(
+        source=inputs.address,
+        every=photos,
+        skipped=skipped,
+        most_held_out=config.holdout,
+        frames_store=store.uri(),
+    )
 
 
 def _starting_model(init: str, training: TrainingConfig, workspace: Workspace) -> Model | None:

@@ -4,9 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from mlflow import MlflowException
 from mlflow.entities import Metric, Param
-from mlflow.entities.model_registry import ModelVersion
 from pydantic import BaseModel
 
 from headcount.config import flatten
@@ -19,7 +17,7 @@ from headcount.registry.client import (
     SAMPLES_FOLDER,
     Registry,
 )
-from headcount.registry.packaging import save_mlflow_model
+from headcount.registry.versions import find_run, log_model, version_of
 from headcount.runtime.progress import log
 from headcount.steps.artifacts import PHOTOS_FILE
 from headcount.steps.evaluate import StageReport
@@ -47,18 +45,14 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
         "supervision": model.lineage.supervision,
     }
     with registry.errors():
-        experiment = registry.experiment_id(job.request.model_name)
-        runs = client.search_runs([experiment], f"tags.model_key = '{tags['model_key']}'", max_results=1)
-        run = runs[0] if runs else client.create_run(experiment, tags=tags, run_name=f"stage-{stage}")
+        run = find_run(registry, job.request.model_name, f"stage-{stage}", tags)
         run_id = run.info.run_id
         if run.info.status != "FINISHED" or not client.list_artifacts(run_id, MODEL_FOLDER):
             _log_training(registry, run_id, job, model, report)
         now = int(time.time() * 1000)
         client.log_batch(run_id, [Metric(name, value, now, 0) for name, value in report.figures().items()])
         client.set_terminated(run_id)
-        version = _version(
-            registry, job.request.model_name, run_id, f"{run.info.artifact_uri}/{MODEL_FOLDER}", tags
-        )
+        version = version_of(registry, job.request.model_name, run, tags)
         # Promotion scores on the whole of this set, so a fold of it will not do.
         if job.request.evaluation and not job.request.fold:
             client.set_tag(run_id, "evaluation", job.request.evaluation)
@@ -83,7 +77,7 @@ def register(job: Job, report: StageReport, registry: Registry) -> Registration:
         version=int(version.version),
         uri=f"models:/{job.request.model_name}/{version.version}",
         run_id=run_id,
-        run_link=registry.run_link(experiment, run_id),
+        run_link=registry.run_link(run.info.experiment_id, run_id),
     )
 
 
@@ -101,19 +95,8 @@ def _log_training(registry: Registry, run_id: str, job: Job, model: Model, repor
     registry.client.log_text(run_id, job.photos.listing, PHOTOS_FILE)
     digests = {photo.name: photo.digest for photo in job.photos.every}
     with tempfile.TemporaryDirectory() as scratch:
-        save_mlflow_model(model, Path(scratch, MODEL_FOLDER))
         Path(scratch, SAMPLES_FOLDER).mkdir()
         for name, picture in report.samples.items():
             Path(scratch, SAMPLES_FOLDER, f"{digests[name]}.jpg").write_bytes(picture)
         registry.client.log_artifacts(run_id, scratch)
-
-
-def _version(registry: Registry, name: str, run_id: str, source: str, tags: dict[str, str]) -> ModelVersion:
-    client = registry.client
-    try:
-        client.create_registered_model(name, description="A crowd counter trained by Headcount.")
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
-    versions = client.search_model_versions(f"name = '{name}' and run_id = '{run_id}'")
-    return versions[0] if versions else client.create_model_version(name, source, run_id, tags)
+    log_model(registry, run_id, model)

@@ -30,7 +30,9 @@ def parameter(default: Any, description: str, **details: Any) -> Any:
 
 @dataclass(frozen=True)
 class RunRequest:
-    images: str = parameter(MISSING, "The photos: a folder, or s3://bucket/prefix.", pattern=".+")
+    images: str = parameter(
+        MISSING, "Photos, recordings or a site file: a path, or s3://bucket/prefix.", pattern=".+"
+    )
     evaluation: str = parameter(
         "", "Annotated photos, used for scoring alone.", flag="--eval", metavar="DATASET"
     )
@@ -58,6 +60,9 @@ class RunRequest:
         flag="--name",
         pattern=r"\w[\w. -]{0,99}",
     )
+    frames: int | None = parameter(
+        None, "Frames to take from recordings; 200 by default, and 80 for quick.", within=range(1, 10_001)
+    )
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -82,7 +87,9 @@ class RunRequest:
         """The overrides, under the parameters that are settings too."""
         from headcount.storage.documents import parse_overrides
 
-        given = {name: value for name in ("stages", "seed") if (value := getattr(self, name)) is not None}
+        given = {
+            name: value for name in ("stages", "seed", "frames") if (value := getattr(self, name)) is not None
+        }
         return parse_overrides(self.overrides, "overrides") | given
 
     def config(self) -> Config:

@@ -81,9 +81,10 @@ def train(job: Job, stage: int) -> str:
 
 
 def _supervision(job: Job) -> Literal["none", "supervised"]:
-    if any(photo.annotation for photo in job.photos.training):
-        return "supervised"
-    return read_model(job.artifacts.model_folder(0)).lineage.supervision if job.init_digest else "none"
+    inherited = (
+        job.init_digest and read_model(job.artifacts.model_folder(0)).lineage.supervision == "supervised"
+    )
+    return "supervised" if inherited or any(photo.annotation for photo in job.photos.training) else "none"
 
 
 def _starting_network(job: Job, stage: int) -> nn.Module:

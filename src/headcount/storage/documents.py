@@ -35,8 +35,12 @@ def parse_document(text: str | bytes, source: str) -> Any:
         with suppress(ValueError):
             text = _without_tabs(text)
         return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:  # Its own text quotes the line, which may hold a password.
+        lines = sorted({mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark})
+        cause = f"line {' or '.join(map(str, lines))}: {error.problem}"
     except yaml.YAMLError as error:
-        raise HeadcountError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
+        cause = " ".join(str(error).split())
+    raise HeadcountError(f"{source} is not valid YAML: {cause}")
 
 
 def _without_tabs(text: str | bytes) -> str:

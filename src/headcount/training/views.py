@@ -11,7 +11,7 @@ import numpy as np
 from headcount.geometry import Floats, Indices, Pixels, resize
 
 _THUMBNAIL = 48
-_SAME_VIEW = 0.4  # The correlation of two thumbnails. For unrelated photos it is about 0.1.
+SAME_VIEW = 0.4  # The correlation of two thumbnails. For unrelated photos it is about 0.1.
 _FEWEST_PHOTOS = 8
 _MOST_WITNESSES = 32
 _MEDIAN_OF = 15
@@ -25,11 +25,11 @@ def find_views(photos: Sequence[Pixels]) -> list[list[int]]:
         by_size[photo.shape].append(index)
     views = []
     for indices in by_size.values():
-        left, layouts = np.array(indices), np.stack([_layout(photos[index]) for index in indices])
+        left, layouts = np.array(indices), np.stack([layout_of(photos[index]) for index in indices])
         while len(left) >= _FEWEST_PHOTOS:
             # The mean of a photo's likes shows less of any one crowd than the photo does.
-            typical = _unit(layouts[layouts @ layouts[0] > _SAME_VIEW].sum(axis=0))
-            alike = layouts @ typical > _SAME_VIEW
+            typical = _unit(layouts[layouts @ layouts[0] > SAME_VIEW].sum(axis=0))
+            alike = layouts @ typical > SAME_VIEW
             alike[0] = True
             views.append(left[alike].tolist())
             left, layouts = left[~alike], layouts[~alike]
@@ -62,7 +62,7 @@ class View:
 
     def others(self, grey: Pixels) -> Indices:
         """The witnesses but for this very picture, the most alike first."""
-        order = np.argsort(-self._layouts @ _layout(grey), kind="stable")
+        order = np.argsort(-self._layouts @ layout_of(grey), kind="stable")
         return order[int(np.array_equal(self.witnesses[order[0]], grey)) :]
 
     @cached_property
@@ -71,7 +71,7 @@ class View:
 
     @cached_property
     def _layouts(self) -> Floats:
-        return np.stack([_layout(witness) for witness in self.witnesses])
+        return np.stack([layout_of(witness) for witness in self.witnesses])
 
 
 def outlines(grey: Pixels) -> Floats:
@@ -91,7 +91,7 @@ def background(alike: Sequence[Pixels]) -> Pixels:
     return np.asarray(alike[len(alike) // 2])
 
 
-def _layout(photo: Pixels) -> Floats:
+def layout_of(photo: Pixels) -> Floats:
     """A thumbnail without its shading, as a vector of length one."""
     small = np.atleast_3d(resize(photo, _THUMBNAIL, _THUMBNAIL)).mean(axis=2, dtype=np.float32)
     return _unit(np.asarray(small - cv2.GaussianBlur(small, (0, 0), _THUMBNAIL / 12)).ravel())

@@ -1,0 +1,1 @@
+"""Where a watch sends its readings and events."""
