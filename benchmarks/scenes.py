@@ -23,7 +23,7 @@ _FOLDERS = {
     "SCUT-HEAD": ("SCUT_HEAD", "quick", slice(25), slice(25, None)),
 }
 NAMES = [*_FOLDERS, "PETS 2009"]
-_HEAD_ABOVE_CENTRE = 0.42  # In heights of a body's box.
+HEAD_ABOVE_CENTRE = 0.42  # In heights of a body's box.
 
 
 class Photo(NamedTuple):
@@ -62,5 +62,5 @@ def _pets(folder: Path) -> Iterator[Photo]:
             if number % 10 == 0:
                 boxes = [[box.attrib[key] for key in ("xc", "yc", "h")] for box in truth.iter("box")]
                 x, y, height = np.array(boxes, np.float32).T
-                heads = np.column_stack([x, y - _HEAD_ABOVE_CENTRE * height])
+                heads = np.column_stack([x, y - HEAD_ABOVE_CENTRE * height])
                 yield Photo(encode_jpeg(np.asarray(frame.to_image())), heads)

@@ -29,7 +29,7 @@ def deploy(load: Callable[[dict[str, str], list[str]], None] | None = None) -> N
     clients = credentials.Clients(settings, servers)
     _write_secrets(cluster, clients)
     objects = manifests.render(settings, built, clients)
-    manifests.apply(cluster, objects, later={"mlflow", "champion"})
+    manifests.apply(cluster, objects, later={"mlflow", "champion", "watch"})
     if "minio" in settings.components:
         rollout.wait_for(cluster, "minio", NAMESPACE)
         with cluster.forward("minio", PORTS["minio"], NAMESPACE) as address:
@@ -40,7 +40,7 @@ def deploy(load: Callable[[dict[str, str], list[str]], None] | None = None) -> N
         load(servers, settings.components)
     kubeflow.configure(cluster, settings)
     if "mlflow" in settings.components:
-        manifests.apply(cluster, objects, later={"champion"})
+        manifests.apply(cluster, objects, later={"champion", "watch"})
         rollout.wait_for(cluster, "mlflow", NAMESPACE)
         with cluster.forward("mlflow", PORTS["mlflow"], NAMESPACE) as address:
             mlflow_users.provision(address, servers, settings.serve)

@@ -27,6 +27,7 @@ def render(settings: Settings, built: dict[str, str], clients: Clients) -> list[
     patches = [
         _restart_with("mlflow", clients.mlflow() | {"role": settings.s3_role}),
         _restart_with("champion", clients.champion()),
+        _restart_with("watch", clients.champion()),
     ]
     if settings.s3_role:
         patches.append(_annotate("ServiceAccount", "mlflow", "", {ROLE_ANNOTATION: settings.s3_role}))

@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     mlflow_url: str = Field("", pattern=_URL)
     mlflow_username: str = ""
     mlflow_password: str = ""
+    watch: str = Field("", pattern="^(yes)?$")
     serve_username: str = ""
     serve_password: str = ""
 
@@ -78,6 +79,8 @@ class Settings(BaseSettings):
             raise HeadcountError("set both S3_ACCESS_KEY and S3_SECRET_KEY, or neither to use a role")
         if settings.s3_role and (settings.s3_access_key or not settings.s3_bucket):
             raise HeadcountError("S3_ROLE needs S3_BUCKET, and an empty S3_ACCESS_KEY and S3_SECRET_KEY")
+        if settings.watch and not settings.serve:
+            raise HeadcountError("WATCH needs SERVE, which names the model")
         if settings.runs_in == NAMESPACE:
             raise HeadcountError(f"runs could read the servers' secrets in {NAMESPACE}; set RUNS_NAMESPACE")
         return settings
@@ -89,6 +92,7 @@ class Settings(BaseSettings):
     @property
     def components(self) -> list[str]:
         wanted = {"minio": not self.s3_bucket, "mlflow": not self.mlflow_url, "serving": bool(self.serve)}
+        wanted["watch"] = bool(self.watch)
         return [name for name, is_wanted in wanted.items() if is_wanted]
 
     @property

@@ -6,17 +6,22 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
+from playwright.sync_api import sync_playwright
 from scipy.io import savemat
 
+import headcount
 from headcount import Counter
 from headcount.cli import main
 from headcount.datasets import read_dataset
+from headcount.geometry import resize
+from headcount.media.video import sample_video
 from tests.support import TINY, Result, unavailable, write_video
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -162,3 +167,46 @@ def zones(tmp_path_factory):
     path = tmp_path_factory.mktemp("zones") / "zones.json"
     path.write_text(json.dumps([{"name": "=left<b>", **left}, {"name": "right", **right}]))
     return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = (
+        shutil.which("chromium") or shutil.which("google-chrome") or unavailable("needs Chromium on PATH")
+    )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report on a phone's screen, and checks that it is whole and fetches nothing."""
+
+    def open_report(path):
+        page, requests = browser.new_page(viewport={"width": 390, "height": 800}, offline=True), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(path.as_uri())
+        assert requests == [path.as_uri()]
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        return page
+
+    return open_report
+
+
+@pytest.fixture(scope="session")
+def pets(data):
+    """Ten seconds of a fixed camera, at ten frames a second and cut down to where people walk."""
+    frames = sample_video(data / "PETS2009/S2L1.avi", "PETS", 10, duration=10)
+    return [resize(pixels[96:384, 256:], 384, 216) for _, pixels in frames]
+
+
+@pytest.fixture(scope="session")
+def calibrated(data, tmp_path_factory):
+    """The starter, calibrated by a CSV of every eighth frame of the mall."""
+    counts, home = tmp_path_factory.mktemp("counts"), tmp_path_factory.mktemp("calibrated")
+    dataset, rows = read_dataset(str(data / "Mall")), ["file,count"]
+    for name, truth in list(dataset.annotations.items())[::8]:
+        rows.append(f"{Path(shutil.copy(dataset.store.uri(name), counts)).name},{truth.count}")
+    (counts / "counts.csv").write_text("\n".join(rows))
+    return SimpleNamespace(**headcount.calibrate(counts, home=home).to_json(), counts=counts, home=home)

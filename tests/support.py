@@ -89,6 +89,16 @@ def write_video(path, frames, rate=10, rotation=0, options=None, codec="libx264"
     return path
 
 
+def draw(page, camera, tool, corners):
+    """On the site's page. Corners are shares of the picture."""
+    section = page.locator("section").filter(has=page.get_by_role("heading", name=camera, exact=True))
+    section.get_by_role("button", name=tool, exact=True).click()
+    box = (picture := section.locator("svg")).bounding_box()
+    for x, y in np.clip(corners, 0.005, 0.995).tolist():
+        picture.click(position={"x": x * box["width"], "y": y * box["height"]})
+    page.keyboard.press("Enter")
+
+
 class BoxFiller:
     """A SAM that masks the middle `share` of each box's width, with logits of `certainty`."""
 

@@ -5,38 +5,9 @@ import io
 import shutil
 
 import numpy as np
-import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
-
-from tests.support import unavailable
 
 HOSTILE = "<img src=x onerror=alert(1)>&amp;{{7}}.jpg"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = (
-        shutil.which("chromium") or shutil.which("google-chrome") or unavailable("needs Chromium on PATH")
-    )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a report on a phone's screen, and checks that it is whole and fetches nothing."""
-
-    def open_report(path):
-        page, requests = browser.new_page(viewport={"width": 390, "height": 800}, offline=True), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        assert requests == [path.as_uri()]
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-        return page
-
-    return open_report
 
 
 def pictures(page):

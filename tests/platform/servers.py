@@ -16,7 +16,7 @@ from tests.support import ROOT, unavailable, wait_until
 
 
 def program(name):
-    folders = [ROOT / ".tools/bin", Path(sys.executable).parent, os.environ["PATH"]]
+    folders = [ROOT / ".tools/bin", ROOT / ".tools/sbin", Path(sys.executable).parent, os.environ["PATH"]]
     return shutil.which(name, path=os.pathsep.join(map(str, folders))) or unavailable(
         f"needs {name}: `make test` installs it where micromamba or conda exists"
     )
@@ -26,6 +26,11 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def answers(url):
@@ -62,6 +67,10 @@ class Server:
             raise
         assert self._process.poll() is None, log.read_text()[-3000:]
         return self
+
+    def stop(self):
+        self._process.terminate()
+        self._process.wait()
 
     def kill(self):
         os.killpg(self._process.pid, signal.SIGKILL)

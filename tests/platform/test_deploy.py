@@ -90,6 +90,13 @@ def test_a_role_takes_the_place_of_a_key(render):
     assert not Clients(Settings.read(role), generate_secrets()).pipeline()["HEADCOUNT_S3_ACCESS_KEY_ID"]
 
 
+def test_a_watch_gets_the_worker_image_and_may_reach_mlflow(render):
+    objects = render(serve="headcount", watch="yes")
+    assert containers(objects)["watch"]["image"] == "localhost:5555/worker:1"
+    (rule,) = objects["NetworkPolicy/mlflow"]["spec"]["ingress"]
+    assert {"podSelector": {"matchLabels": {"app": "watch"}}} in rule["from"]
+
+
 def test_the_overlays_build():
     command = [program("kubectl"), "kustomize", ROOT / "manifests/overlays/serving"]
     assert subprocess.check_output(command, text=True).count("kind: NetworkPolicy") == 5
@@ -99,6 +106,7 @@ def test_the_overlays_build():
     ("values", "message"),
     [
         ({"step_memory": "16GB"}, "STEP_MEMORY is not in the form"),
+        ({"watch": "yes"}, "WATCH needs SERVE"),
         ({"s3_access_key": "key"}, "set both"),
         ({"s3_role": "arn:aws:iam::1:role/a"}, "S3_ROLE needs S3_BUCKET"),
         ({"runs_namespace": "headcount"}, "could read the servers' secrets"),

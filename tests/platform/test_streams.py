@@ -4,9 +4,7 @@ import json
 import signal
 import socket
 import subprocess
-import threading
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import av
@@ -14,49 +12,15 @@ import pytest
 
 from headcount import HeadcountError
 from headcount.media.pictures import Sampler
-from tests.platform import servers
+from tests.platform.cameras import PASSWORD, Cameras
 from tests.support import command
-
-PASSWORD = "Sw0rd#f@sh"
 
 
 @pytest.fixture
 def camera(still, tmp_path):
-    """The server, and a viewer's address. A publisher keeps coming back, as a camera does."""
-    port = servers.free_port()
-    users = [
-        {"user": "any", "permissions": [{"action": "publish"}]},
-        {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}]},
-    ]
-    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
-        "rtspAddress": f"127.0.0.1:{port}",
-        "rtspTransports": ["tcp"],
-        "authInternalUsers": users,
-        "paths": {"gate": {}},
-    }
-    (tmp_path / "mediamtx.yml").write_text(json.dumps(settings))
-    done, on_air = threading.Event(), threading.Event()
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    def publish():
-        while not done.wait(0.1):
-            address, options = f"rtsp://127.0.0.1:{port}/gate", {"rtsp_transport": "tcp"}
-            with suppress(av.FFmpegError), av.open(address, "w", "rtsp", container_options=options) as output:
-                stream = output.add_stream("libx264", 10, {"tune": "zerolatency", "g": "5", "crf": "12"})
-                stream.cctx.height, stream.cctx.width = still.shape[:2]
-                while not done.wait(0.1):
-                    output.mux(stream.encode(av.VideoFrame.from_ndarray(still, "rgb24")))
-                    on_air.set()
-
-    with servers.Server([servers.program("mediamtx"), "mediamtx.yml"], tmp_path, listens) as server:
-        (publisher := threading.Thread(target=publish)).start()
-        on_air.wait(30)
-        yield server, f"rtsp://viewer:{PASSWORD}@127.0.0.1:{port}/gate"
-        done.set()
-        publisher.join()
+    """The server, and a viewer's address."""
+    with Cameras(tmp_path) as cameras:
+        yield cameras.server, cameras.add("gate", [still])
 
 
 def test_a_dropped_stream_reconnects_and_its_password_shows_nowhere(camera, scene, starter, tmp_path):

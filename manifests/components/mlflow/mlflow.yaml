@@ -122,3 +122,5 @@ spec:
             matchLabels: {headcount/runs: "true"}
         - podSelector:
             matchLabels: {app: champion}
+        - podSelector:
+            matchLabels: {app: watch}

@@ -138,7 +138,7 @@ class _Recording:
                 packet.is_keyframe
                 and (due := int((_seconds(packet) - self._packets.start) * rate + 1e-6)) > period
             ):
-                period = due
+                period, packet.pts = due, packet.dts if packet.pts is None else packet.pts
                 yield self._decoder.alone(packet)
 
     def _zero(self, first: float, follows_loss: bool) -> float:

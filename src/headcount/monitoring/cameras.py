@@ -38,6 +38,10 @@ class Cameras:
         """By camera, the frames that a newer one replaced before their turn came."""
         return Counter({name: self._streams.dropped[stream] for stream, name in self.live.items()})
 
+    def seconds(self) -> float:
+        """Since the streams were opened; 0 if there are none."""
+        return self._streams.seconds() if self.live else 0
+
     def rounds(self) -> Iterator[Round]:
         """Recordings alone go as fast as they can be counted. Beside a stream, they go at its pace."""
         played = (self._played(name) for name in self._sources if name not in self.live.values())

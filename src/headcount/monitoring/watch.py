@@ -21,6 +21,7 @@ from headcount.sites.site_file import Site
 from headcount.storage.workspace import Workspace
 
 type Loaded = tuple[str, PixelCounter]
+_STALE_SECONDS = 10
 
 
 class Watcher(ExitStack):
@@ -68,15 +69,19 @@ class Watcher(ExitStack):
                     crowd = next(crowds) if frame.pixels.size else counter.unseen(frame.pixels, "offline")
                     yield self._read(name, frame, crowd, version, counter)
 
+    def recent(self) -> dict[str, Reading]:
+        """The latest readings, less any that is too old to stand for the present."""
+        latest = dict(self.latest)
+        now = max([self.cameras.seconds(), *(each.frame.time or 0 for each in latest.values())])
+        return {
+            name: each
+            for name, each in latest.items()
+            if now - (each.frame.time or 0) <= _STALE_SECONDS + 2 / self.cameras.rates[name]
+        }
+
     def total(self) -> float | None:
         """The sum over the cameras, or None unless each has a recent count."""
-        latest = dict(self.latest)
-        now = max((each.frame.time or 0 for each in latest.values()), default=0)
-        counts = [
-            each.count
-            for name, each in latest.items()
-            if each.count is not None and now - (each.frame.time or 0) <= 5 + 2 / self.cameras.rates[name]
-        ]
+        counts = [each.count for each in self.recent().values() if each.count is not None]
         return sum(counts) if len(counts) == len(self.refs) else None
 
     def _read(self, name: str, frame: Frame, crowd: Crowd, version: str, counter: PixelCounter) -> Reading:

@@ -50,7 +50,9 @@ def calibrate_model(
     RunRequest(dataset, model_name=name or "headcount")  # Checks both.
     parent = replace(load_model(ref, workspace), calibration=None)
     frames = count_frames(PixelCounter(parent), dataset, _layouts(zones))
-    fit = fit_calibration(np.array([each.true for each in frames]), np.array([each.predicted for each in frames]))
+    fit = fit_calibration(
+        np.array([each.true for each in frames]), np.array([each.predicted for each in frames])
+    )
     supervision: Any = "supervised" if parent.lineage.supervision == "supervised" else "calibrated"
     model = replace(
         parent, calibration=fit.calibration, lineage=replace(parent.lineage, supervision=supervision)

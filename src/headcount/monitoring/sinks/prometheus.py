@@ -50,13 +50,13 @@ class _Collector:
         return list(families.values())
 
     def _samples(self) -> Iterator[Sample]:
-        watcher = self._watcher
+        watcher, recent = self._watcher, self._watcher.recent()
         yield "site_people", {}, watcher.total()
         yield from (("waiting_events", {"sink": sink}, count) for sink, count in self._waiting().items())
         for camera in watcher.refs:
             yield "readings_total", {"camera": camera}, watcher.counted[camera]
             yield "dropped_readings_total", {"camera": camera}, watcher.cameras.dropped[camera]
-            if reading := watcher.latest.get(camera):
+            if reading := recent.get(camera):
                 yield from (
                     (name, {"camera": camera} | labels, value) for name, labels, value in _of(reading)
                 )
