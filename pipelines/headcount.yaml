@@ -4,6 +4,7 @@
 # Inputs:
 #    evaluation: str [Default: '']
 #    fold: int [Default: 0.0]
+#    frames: int [Default: 0.0]
 #    gpu_count: str [Default: '0']
 #    gpu_type: str [Default: 'nvidia.com/gpu']
 #    images: str
@@ -454,6 +455,8 @@ components:
         evaluation:
           parameterType: STRING
         fold:
+          parameterType: NUMBER_INTEGER
+        frames:
           parameterType: NUMBER_INTEGER
         gpu_count:
           parameterType: STRING
@@ -1799,6 +1802,8 @@ root:
               componentInputParameter: evaluation
             fold:
               componentInputParameter: fold
+            frames:
+              componentInputParameter: frames
             gpu_count:
               componentInputParameter: gpu_count
             gpu_type:
@@ -1865,6 +1870,11 @@ root:
         description: '1 to 5: score that fifth of the photos, and train on the rest.'
         isOptional: true
         parameterType: NUMBER_INTEGER
+      frames:
+        defaultValue: 0.0
+        description: Frames to take from recordings; 200 by default, and 80 for quick.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
       gpu_count:
         defaultValue: '0'
         description: 'GPUs for a step that labels or trains: 0 or 1.'
@@ -1876,7 +1886,7 @@ root:
         isOptional: true
         parameterType: STRING
       images:
-        description: The photos, as s3://bucket/prefix.
+        description: Photos, recordings or a site file, as s3://bucket/prefix.
         parameterType: STRING
       init:
         defaultValue: imagenet

@@ -18,8 +18,9 @@ from headcount.config import TrainingConfig
 from headcount.counting.counter import PixelCounter
 from headcount.counting.engine import Engine
 from headcount.counting.export import quantize
-from headcount.counting.inference import TorchEngine, choose_min_peak, save_weights
+from headcount.counting.inference import TorchEngine, choose_min_peak, load_network, save_weights
 from headcount.counting.model_files import Model, read_model, write_model
+from headcount.counting.narrowing import inherit
 from headcount.counting.networks import SIDE_MULTIPLE, build_network
 from headcount.counting.tiling import tiled_maps
 from headcount.geometry import CELL, Floats, Pixels, rescale
@@ -32,7 +33,7 @@ from headcount.training.loop import Trainer
 from headcount.training.targets import Targets
 from scripts.harden_starter import through_a_poor_camera
 
-CONFIG = TrainingConfig(backbone="mobilenetv4_conv_small.e2400_r224_in1k", steps=22000, learning_rate=2e-3)
+CONFIG = TrainingConfig(network="lean", steps=21000, learning_rate=1.5e-3)
 # Photos 201 to 300 of each part, and every fourth of nobody, are left for the scoreboard.
 _TRAIN_PHOTOS = {"A": [*range(1, 201)], "B": [*range(1, 201), *range(301, 401)]}
 _SCALE_ODDS = np.array([0.22, 0.25, 0.2, 0.14, 0.09, 0.05, 0.03, 0.02])
@@ -138,15 +139,17 @@ def gather(teachers: Sequence[Model], data: Path) -> Crops:
 
 
 def distil(crops: Crops, teacher: Model, folder: Store) -> Model:
-    torch.manual_seed(0)
-    trainer = Trainer(build_network("fast", CONFIG.backbone, pretrained=True), [], CONFIG, seed=[0])
+    inherit(
+        network := build_network(CONFIG.network, CONFIG.backbone, pretrained=False), load_network(teacher)
+    )
+    trainer = Trainer(network, [], CONFIG, seed=[0])
     if folder.exists(_CHECKPOINT):
         trainer.resume(folder.read(_CHECKPOINT))
     for step in track(range(trainer.step, trainer.steps), "Training"):
         trainer.advance(crops.batch(step))
         if trainer.step % 250 == 0:
             folder.write(_CHECKPOINT, trainer.checkpoint())
-    model = Model("fast", CONFIG.backbone, save_weights(trainer.network), teacher.lineage)
+    model = Model(CONFIG.network, CONFIG.backbone, save_weights(trainer.network), teacher.lineage)
     sample = np.concatenate([crops.batch(trainer.steps + each).photos for each in range(12)])
     model = replace(model, min_peak=choose_min_peak(TorchEngine(model, "fp32")(sample), tolerance=0.02))
     return replace(model, quantized=quantize(model, sample))

@@ -18,7 +18,7 @@ from pydantic_core import ErrorDetails
 
 from headcount.errors import HeadcountError
 
-Network = Literal["fast", "paper", "head-mask"]
+Network = Literal["fast", "lean", "paper", "head-mask"]
 RecipeName = Literal["trust-and-shrink", "robust", "head-mask"]
 DetectorName = Literal["transformers"]
 SegmenterName = Literal["sam2", "segment-anything"]
@@ -71,7 +71,9 @@ class LocalizationConfig(Section):
 
 
 class TrainingConfig(Section):
-    network: Network = Field("fast", description="`fast`, `paper` (AdaSEEM's VGG) or `head-mask`.")
+    network: Network = Field(
+        "fast", description="`fast`, `lean` (the starter's), `paper` (AdaSEEM's VGG) or `head-mask`."
+    )
     backbone: str = Field("resnet18.tv_in1k", description="Name of the network's pretrained timm backbone.")
     recipe: RecipeName = Field(
         "trust-and-shrink",

@@ -11,6 +11,7 @@ from PIL import Image
 
 import headcount
 from headcount import Counter
+from headcount.evaluation.calibrating import fit_calibration
 from headcount.registry.client import Registry
 from headcount.storage.workspace import Workspace
 
@@ -20,17 +21,21 @@ def photo(data):
     return next((data / "Mall").rglob("*11.jpg"))
 
 
-def test_the_interval_covers_other_frames(calibrated, data):
-    scores = headcount.evaluate(data / "Mall", calibrated.model)
-    counted = {line.partition(",")[0] for line in (calibrated.counts / "counts.csv").read_text().splitlines()}
-    others = [each for each in scores.photos if each.name.rpartition("/")[2] not in counted]
-    calibration = Counter.load(calibrated.model).calibration
-    low, high = np.array([calibration.interval(each.count) for each in others]).T
-    true = np.array([each.true for each in others])
-    assert len(others) == 70
-    assert 0.8 <= np.mean((low <= true) & (true <= high)) <= 0.99
-    assert 0.8 <= scores.coverage <= 0.99
-    assert abs(scores.bias) < 2
+def test_the_interval_of_ten_frames_covers_nine_in_ten_of_the_others(calibrated, data):
+    scores, random, covered = (
+        headcount.evaluate(data / "Mall", calibrated.model),
+        np.random.default_rng(0),
+        [],
+    )
+    frames = np.array([(each.true, each.count / calibrated.factor) for each in scores.photos])
+    for counted, others in (np.split(random.permutation(frames), [10]) for _ in range(40)):
+        calibration = fit_calibration(*counted.T).calibration
+        low, high = np.array([calibration.interval(calibration.factor * count) for count in others[:, 1]]).T
+        covered.append(np.mean((low <= others[:, 0]) & (others[:, 0] <= high)))
+    assert 0.86 <= np.mean(covered) <= 0.95
+    interval = Counter.load(calibrated.model).calibration.interval
+    inside = [interval(each.count)[0] <= each.true <= interval(each.count)[1] for each in scores.photos]
+    assert scores.coverage == pytest.approx(np.mean(inside), abs=0.02)
 
 
 def test_every_interface_gives_the_corrected_count(cli, calibrated, starter, photo, tmp_path):

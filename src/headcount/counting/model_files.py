@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from headcount.config import Network
 
 MODEL_FORMAT = 2
-"""Adds the calibration. A model without one is written as format 1, which older releases read."""
+"""Adds the calibration and the lean network. Any other model is written as format 1, which older releases read."""
 WEIGHTS_FILE = "model.safetensors"
 QUANTIZED_FILE = "model.int8.onnx"
 DESCRIPTION_FILE = "model.json"
@@ -62,7 +62,7 @@ class Model:
     def to_files(self) -> dict[str, bytes]:
         """In the order of writing: a folder with a description is complete."""
         description = {
-            "format": MODEL_FORMAT if self.calibration else 1,
+            "format": MODEL_FORMAT if self.calibration or self.network == "lean" else 1,
             "network": self.network,
             "backbone": self.backbone,
             "min_peak": self.min_peak,

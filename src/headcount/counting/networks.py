@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn import functional
 
 from headcount.config import Network
+from headcount.counting.narrowing import inherit
 from headcount.errors import HeadcountError
 from headcount.runtime.weights import loading
 
@@ -47,7 +48,7 @@ class FastNetwork(nn.Module):
 
     def __init__(self, backbone: str, pretrained: bool) -> None:
         super().__init__()
-        self.backbone = build_backbone(backbone, pretrained, strides=(8, 16))
+        self.backbone = self._backbone(backbone, pretrained)
         # Training the first layer and its norm takes a tenth of a step, and gains nothing.
         for stem in islice(self.backbone.children(), 2):
             stem.requires_grad_(False)
@@ -66,6 +67,34 @@ class FastNetwork(nn.Module):
             features = features.float()
             density = functional.softplus(functional.pixel_shuffle(self.density(features), 2))
             return Maps(density[:, 0], *self.detection(features))
+
+    def _backbone(self, name: str, pretrained: bool) -> Any:
+        return build_backbone(name, pretrained, strides=(8, 16))
+
+
+class LeanNetwork(FastNetwork):
+    """The same on half of a ResNet-18's channels, which is a quarter of the work."""
+
+    WIDTH = 64
+
+    def __init__(self, backbone: str, pretrained: bool) -> None:
+        super().__init__(backbone, pretrained)
+        if pretrained:
+            inherit(self, FastNetwork(backbone, pretrained))
+
+    def _backbone(self, name: str, pretrained: bool) -> Any:
+        import timm
+
+        if name.partition(".")[0] != "resnet18":
+            raise HeadcountError(
+                f"the lean network is cut from a resnet18, and not from {name}; use the fast one"
+            )
+        shape = {"layers": (1, 2, 2, 1), "channels": (32, 64, 128, 128)}
+        narrow: Any = timm.create_model("resnet18", features_only=True, out_indices=(2, 3), **shape)
+        # timm's stem has 64 channels, whatever follows it.
+        narrow.conv1, narrow.bn1 = nn.Conv2d(3, 32, 5, 2, 2, bias=False), nn.BatchNorm2d(32)
+        narrow.layer1[0].conv1, narrow.layer1[0].downsample = nn.Conv2d(32, 32, 3, 1, 1, bias=False), None
+        return narrow
 
 
 class PaperNetwork(nn.Module):
@@ -133,9 +162,8 @@ class HeadMaskNetwork(nn.Module):
 
 def build_network(network: Network, backbone: str, *, pretrained: bool) -> nn.Module:
     """Each has the layers `density` and `detection`, which must stay in fp32."""
-    return {"fast": FastNetwork, "paper": PaperNetwork, "head-mask": HeadMaskNetwork}[network](
-        backbone, pretrained
-    )
+    kinds = {"fast": FastNetwork, "lean": LeanNetwork, "paper": PaperNetwork, "head-mask": HeadMaskNetwork}
+    return kinds[network](backbone, pretrained)
 
 
 def _mixer(width: int) -> nn.Sequential:

@@ -13,6 +13,7 @@ from headcount.counting.counter import PixelCounter
 from headcount.datasets import read_dataset
 from headcount.errors import HeadcountError, UnreadablePhotoError
 from headcount.geometry import cells_of
+from headcount.media.frames import first_few
 from headcount.media.photos import decode_photo, read_file
 from headcount.runtime.digests import digest
 from headcount.runtime.progress import log, track
@@ -43,8 +44,10 @@ def count_frames(
 ) -> list[CountedFrame]:
     """Copies of one photo are one frame, or the interval would be too sure."""
     dataset = read_dataset(location)
-    for orphan in dataset.orphans:
-        log.warning("Not used: the count of %s has no photo", orphan)
+    if dataset.orphans:
+        log.warning(
+            "Not used, since they have no photo: the counts of %s", first_few(dataset.orphans, most=3)
+        )
 
     def counted() -> Iterator[CountedFrame]:
         for name, truth in track(list(dataset.annotations.items()), "Counting"):

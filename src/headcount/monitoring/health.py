@@ -91,8 +91,8 @@ class _View:
         """A train may hide most of a view. A turn hides it all, or shows it again elsewhere."""
         if (in_place := _share_alike(now, self._known, compared)) >= _MOSTLY:
             return False
-        shift, _ = cv2.phaseCorrelate(self._known.copy(), now.copy())
-        shifted = np.roll(self._known, np.round(shift[::-1]).astype(int), axis=(0, 1))
+        likeness = np.fft.irfft2(np.fft.rfft2(np.sign(now)) * np.fft.rfft2(np.sign(self._known)).conj())
+        shifted = np.roll(self._known, np.unravel_index(likeness.argmax(), likeness.shape), axis=(0, 1))
         return in_place < _HARDLY or _share_alike(now, shifted, compared) > in_place + _HARDLY
 
 
