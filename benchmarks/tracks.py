@@ -72,7 +72,8 @@ def movement(counter: Counter, data: Path) -> list[list[str]]:
     return [
         [
             f"crossings of {len(errors)} random lines",
-            f"{errors.mean():.1%} off on average; {(errors <= 0.1).mean():.0%} within 10%; {errors.max():.0%} at worst",
+            f"{errors.mean():.1%} off on average; {(errors <= 0.1).mean():.0%} within 10%; "
+            f"{errors.max():.0%} at worst",
         ],
         ["mean dwell in four zones, seconds", "; ".join(stays)],
         [

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -14,7 +13,7 @@ from headcount.counting.counter import Crowd, PixelCounter
 from headcount.counting.engine import Precision
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
-from headcount.media.feed import OnUnreadable, feed
+from headcount.media.feed import OnUnreadable, feed, in_batches
 from headcount.media.photos import decode_photo, read_photo, upright_rgb
 from headcount.media.sources import find_sources
 from headcount.monitoring.reader import frame_rate, read_crowds, read_zones
@@ -94,7 +93,7 @@ class Counter(PixelCounter):
         if not isinstance(photo, list | tuple):
             return self.count_pixels(_pixels(photo, "the photo"))
         decoded = (_pixels(each, f"photo {number}") for number, each in enumerate(photo, start=1))
-        batches = batched(decoded, self.engine.batch, strict=False)
+        batches = in_batches(decoded, self.batch)
         return [crowd for batch in batches for crowd in self.count_batch(batch)]
 
     def scan(
@@ -112,7 +111,7 @@ class Counter(PixelCounter):
         """
         sources = find_sources(os.fspath(location) for location in inputs)
         camera = read_zones(Path(zones) if zones else None)
-        batches = feed(sources, self.engine.batch, frame_rate(camera, fps), duration, on_unreadable)
+        batches = feed(sources, self.batch, frame_rate(camera, fps), duration, on_unreadable)
         return read_crowds(self, batches, camera)
 
 

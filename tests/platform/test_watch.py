@@ -46,7 +46,7 @@ def mosquitto(tmp_path):
     """The server, its address, and a subscriber with a lasting session."""
     port, program = servers.free_port(), servers.program("mosquitto")
     subprocess.run(
-        [servers.program("mosquitto_passwd"), "-cb", tmp_path / "users", "ops", PASSWORD], check=True
+        [servers.program("mosquitto_passwd"), "-c", "-b", tmp_path / "users", "ops", PASSWORD], check=True
     )
     subprocess.run(
         [servers.program("mosquitto_passwd"), "-b", tmp_path / "users", "guest", "guest"], check=True

@@ -43,7 +43,7 @@ spec:
             httpGet: {path: /metrics, port: metrics}
             timeoutSeconds: 5
           resources:
-            requests: {cpu: 250m, memory: 1Gi}
+            requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 6Gi}
           volumeMounts:
             - {name: site, mountPath: /etc/headcount, readOnly: true}

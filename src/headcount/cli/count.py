@@ -79,7 +79,7 @@ def count(
 
     # On a terminal, the results themselves show the progress.
     queue = sources if sys.stdout.isatty() else track(sources, "Counting")
-    batches = feed(queue, counter.engine.batch, fps, duration, skip)
+    batches = feed(queue, counter.batch, fps, duration, skip)
     if report:
         from headcount.monitoring.report import FootageReport
 

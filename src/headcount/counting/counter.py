@@ -2,22 +2,27 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self, get_args
 
+import cv2
 import numpy as np
 
 from headcount.counting.calibration import Calibration
 from headcount.counting.engine import Engine, OnnxEngine, Precision
 from headcount.counting.model_files import Model
-from headcount.counting.scales import merge_levels, pyramid
+from headcount.counting.scales import doubled, merge_levels, pyramid
 from headcount.counting.tiling import tiled_maps
 from headcount.counting.visibility import Status, status_of
 from headcount.errors import HeadcountError
 from headcount.geometry import Bools, Floats, Pixels, boxes_around, cells_of, map_shape
 
 SEPARATION = 0.5  # The least distance between two points, in head widths.
+_MOST_WORKERS = 8
+_LARGEST_SIDE_BY_SIDE = 30 * 2**20  # In bytes. A larger photo has tiles enough for every core.
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,16 @@ class Crowd:
             self, points=self.points[kept], boxes=self.boxes[kept], scores=self.scores[kept], density=density
         )
 
+    def doubled(self, photo: Pixels) -> Self:
+        """The crowd of a half-size copy, as that of the photo itself."""
+        return replace(
+            self,
+            points=2 * self.points,
+            boxes=2 * self.boxes,
+            density=doubled(self.density / 4, map_shape(*photo.shape[:2])),
+            possible_heads=2 * self.possible_heads,
+        )
+
     def to_json(self, heads: bool = True) -> dict[str, Any]:
         """Everything but the density, rounded, as plain numbers and lists."""
         record: dict[str, Any] = {**self.count_keys(self.count), "status": self.status}
@@ -96,15 +111,33 @@ class PixelCounter:
         self.lineage = model.lineage
         self.engine = _load_engine(model, precision)
         self._several_scales, self.calibration = model.several_scales, model.calibration
+        self._workers = (
+            min(cv2.getNumberOfCPUs(), _MOST_WORKERS) if isinstance(self.engine, OnnxEngine) else 1
+        )
+        self.batch = 2 * self._workers if self._workers > 1 else self.engine.batch
+        """How many photos keep the device busy."""
 
     def count_pixels(self, photo: Pixels) -> Crowd:
         """Count an upright (H, W, 3) RGB photo."""
         return self.count_batch([photo])[0]
 
     def count_batch(self, photos: Sequence[Pixels]) -> list[Crowd]:
+        # A photo for each core leaves none waiting, as sharing out each layer of a small network does.
+        if 1 < self._workers <= len(photos) and max(photo.nbytes for photo in photos) < _LARGEST_SIDE_BY_SIDE:
+            engine = self._shared_engine
+            with ThreadPoolExecutor(self._workers) as workers:
+                return list(workers.map(lambda photo: self._count([photo], engine)[0], photos))
+        return self._count(photos, self.engine)
+
+    @cached_property
+    def _shared_engine(self) -> Engine:
+        assert isinstance(self.engine, OnnxEngine)
+        return OnnxEngine(self.engine.graph, callers=self._workers)
+
+    def _count(self, photos: Sequence[Pixels], engine: Engine) -> list[Crowd]:
         statuses = [status_of(photo) for photo in photos]
         crowds = self._crowds(
-            [photo for photo, status in zip(photos, statuses, strict=True) if status == "ok"]
+            [photo for photo, status in zip(photos, statuses, strict=True) if status == "ok"], engine
         )
         return [
             next(crowds) if status == "ok" else self.unseen(photo, status)
@@ -113,11 +146,13 @@ class PixelCounter:
 
     def look(self, photo: Pixels, separation: float = SEPARATION) -> Crowd:
         """What the network sees, even in a poor photo: for training, and never for a user's count."""
-        return next(self._crowds([photo], separation))
+        return next(self._crowds([photo], self.engine, separation))
 
-    def _crowds(self, photos: Sequence[Pixels], separation: float = SEPARATION) -> Iterator[Crowd]:
+    def _crowds(
+        self, photos: Sequence[Pixels], engine: Engine, separation: float = SEPARATION
+    ) -> Iterator[Crowd]:
         pyramids = [pyramid(photo) if self._several_scales else [photo] for photo in photos]
-        maps = iter(tiled_maps(self.engine, [level for levels in pyramids for level in levels]))
+        maps = iter(tiled_maps(engine, [level for levels in pyramids for level in levels]))
         for photo, levels in zip(photos, pyramids, strict=True):
             yield self._crowd(photo, *merge_levels(list(islice(maps, len(levels))), separation))
 

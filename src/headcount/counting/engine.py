@@ -22,11 +22,14 @@ class Engine(Protocol):
 class OnnxEngine:
     batch = 1
 
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes, callers: int = 1) -> None:
+        """`callers` is how many threads will call it at once."""
         import onnxruntime
 
+        self.graph = graph
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cv2.getNumberOfCPUs()  # Its own default ignores a container's limit.
+        # Its own default ignores a container's limit.
+        options.intra_op_num_threads = cv2.getNumberOfCPUs() - callers + 1
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from headcount.config import Network
 
 MODEL_FORMAT = 2
-"""Adds the calibration and the lean network. Any other model is written as format 1, which older releases read."""
+"""Adds the calibration and the lean network. Any other model is written as format 1."""
 WEIGHTS_FILE = "model.safetensors"
 QUANTIZED_FILE = "model.int8.onnx"
 DESCRIPTION_FILE = "model.json"

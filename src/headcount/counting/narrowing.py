@@ -9,10 +9,11 @@ _ALL = slice(None)
 
 def inherit(narrow: nn.Module, wide: nn.Module) -> None:
     """Both are a `FastNetwork` on a ResNet-18, and the narrow one's layers have the wide one's names."""
-    theirs, ours = wide.state_dict(), narrow.state_dict()
+    theirs: dict[str, torch.Tensor] = wide.state_dict()
+    ours = narrow.state_dict()
 
     def gain(*norms: str) -> torch.Tensor:
-        return torch.stack([theirs[f"{norm}.weight"] for norm in norms]).norm(dim=0)
+        return torch.stack([theirs[f"{norm}.weight"] for norm in norms]).square().sum(0).sqrt()
 
     def use(*convs: str) -> torch.Tensor:
         """How much these layers read of each channel."""

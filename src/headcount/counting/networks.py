@@ -89,7 +89,7 @@ class LeanNetwork(FastNetwork):
             raise HeadcountError(
                 f"the lean network is cut from a resnet18, and not from {name}; use the fast one"
             )
-        shape = {"layers": (1, 2, 2, 1), "channels": (32, 64, 128, 128)}
+        shape: dict[str, Any] = {"layers": (1, 2, 2, 1), "channels": (32, 64, 128, 128)}
         narrow: Any = timm.create_model("resnet18", features_only=True, out_indices=(2, 3), **shape)
         # timm's stem has 64 channels, whatever follows it.
         narrow.conv1, narrow.bn1 = nn.Conv2d(3, 32, 5, 2, 2, bias=False), nn.BatchNorm2d(32)

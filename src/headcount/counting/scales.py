@@ -52,7 +52,7 @@ def merge_levels(levels: Sequence[Floats], separation: float) -> tuple[Floats, F
     found = []
     for level in reversed(range(len(levels))):
         seen = levels[level][0]
-        density, taken = _doubled(density / 4, seen.shape), _doubled(taken, seen.shape)
+        density, taken = doubled(density / 4, seen.shape), doubled(taken, seen.shape)
         own = owned[level] & (taken == 0)
         taken |= own
         density += seen * own[..., 0]
@@ -96,7 +96,7 @@ def _scaled(heads: Floats, factor: float) -> Floats:
     return heads * np.array([factor] * 4 + [1], np.float32)
 
 
-def _doubled(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def doubled(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     doubled = cv2.resize(cells, None, None, 2, 2, cv2.INTER_NEAREST)[: shape[0], : shape[1]]
     missing = shape[0] - len(doubled), shape[1] - doubled.shape[1]
     return np.asarray(cv2.copyMakeBorder(doubled, 0, missing[0], 0, missing[1], cv2.BORDER_CONSTANT))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from headcount.errors import HeadcountError, UnreadablePhotoError
+from headcount.geometry import Pixels
 from headcount.media.frames import Frame, Source, UnreadableSourceError
 from headcount.media.photos import read_photo
 from headcount.storage.store import split_location
@@ -57,6 +58,17 @@ def _batches(
         from headcount.media.streams import LiveStreams
 
         yield from LiveStreams(dict.fromkeys(streams, fps), duration, on_unreadable)
+
+
+def in_batches(photos: Iterable[Pixels], most: int) -> Iterator[list[Pixels]]:
+    """Large photos come in smaller batches."""
+    batch: list[Pixels] = []
+    for photo in photos:
+        batch.append(photo)
+        if len(batch) == most or sum(each.nbytes for each in batch) > _BYTES_AHEAD:
+            yield batch
+            batch = []
+    yield batch
 
 
 def _video_frames(source: Source, fps: float, duration: float) -> Iterator[Frame]:

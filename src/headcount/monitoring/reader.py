@@ -97,6 +97,10 @@ class FootageReader(PhotoReader):
             episodes.resume(event)
         return bool(episodes)
 
+    def counts(self, frame: Frame, crowd: Crowd) -> list[float | None]:
+        """Of this frame alone: the whole, and each zone."""
+        return self._divide(frame, crowd, self._first_size)[2]
+
     def read(self, frame: Frame, crowd: Crowd, model: str | None = None) -> Reading:
         seconds, movement = frame.time or 0, self._movement
         if crowd.status != "offline":

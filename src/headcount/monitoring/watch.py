@@ -11,6 +11,7 @@ from headcount.errors import HeadcountError
 from headcount.media.feed import OnUnreadable
 from headcount.media.frames import Frame
 from headcount.monitoring.cameras import Cameras
+from headcount.monitoring.economy import Economy
 from headcount.monitoring.events import Event
 from headcount.monitoring.health import Health
 from headcount.monitoring.reader import FootageReader
@@ -45,6 +46,8 @@ class Watcher(ExitStack):
         self._models = {ref: self._open(ref, workspace, interval) for ref in set(self.refs.values())}
         self._readers = {camera.name: FootageReader(camera, camera.name) for camera in site.cameras}
         self._health = {camera.name: Health() for camera in site.cameras}
+        live_rates = {name: self.cameras.rates[name] for name in self.cameras.live.values()}
+        self.economy = Economy(live_rates, lambda name, *seen: self._readers[name].counts(*seen))
         self.latest: dict[str, Reading] = {}
         self.counted = Counter[str]()
 
@@ -64,7 +67,7 @@ class Watcher(ExitStack):
                 by_model[self.refs[name]].append((name, frame))
             for ref, alike in by_model.items():
                 version, counter = self._models[ref]()
-                crowds = iter(counter.count_batch([frame.pixels for _, frame in alike if frame.pixels.size]))
+                crowds = iter(self.economy.count(counter, [each for each in alike if each[1].pixels.size]))
                 for name, frame in alike:
                     crowd = next(crowds) if frame.pixels.size else counter.unseen(frame.pixels, "offline")
                     yield self._read(name, frame, crowd, version, counter)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from headcount.config import Config, TrainingConfig
+from headcount.config import Config
 from headcount.counting.inference import save_weights
 from headcount.counting.model_files import Model, write_model
 from headcount.counting.networks import build_backbone, build_network
@@ -23,6 +23,7 @@ from headcount.steps.photo_set import Photo, PhotoSet
 from headcount.steps.recordings import Inputs, find_inputs
 from headcount.steps.request import RunRequest
 from headcount.steps.supervision import annotated_labels, find_annotated
+from headcount.storage.documents import read_overrides
 from headcount.storage.store import Store, open_store
 from headcount.storage.workspace import Workspace
 
@@ -32,7 +33,9 @@ def prepare(request: RunRequest, workspace: Workspace) -> Job:
     training = request.config().training
     if request.evaluation:
         request = replace(request, evaluation=check_dataset(request.evaluation, request.fold))
-    start = _starting_model(request.init, training, workspace)
+    start = None if request.init == "imagenet" else load_model(request.init, workspace)
+    if start:
+        request = _with_architecture(request, start)
     job = prepare_labelling(request, workspace)
     pretrained = []
     if not start:
@@ -108,13 +111,14 @@ def _read_photos(request: RunRequest, store: Store, config: Config) -> PhotoSet:
     )
 
 
-def _starting_model(init: str, training: TrainingConfig, workspace: Workspace) -> Model | None:
-    if init == "imagenet":
-        return None
-    model = load_model(init, workspace)
-    if (model.network, model.backbone) != (training.network, training.backbone):
+def _with_architecture(request: RunRequest, start: Model) -> RunRequest:
+    """A run has the architecture of the model that it starts from, unless it asks for another."""
+    training, theirs = request.config().training, {"network": start.network, "backbone": start.backbone}
+    if any(getattr(training, name) != theirs[name] for name in theirs.keys() & training.model_fields_set):
         raise HeadcountError(
-            f"{init} has another architecture; "
-            f"set training.network to {model.network} and training.backbone to {model.backbone}"
+            f"{request.init} has another architecture; "
+            f"set training.network to {start.network} and training.backbone to {start.backbone}"
         )
-    return model
+    settings = request.settings()
+    settings["training"] = (settings.get("training") or {}) | theirs
+    return replace(request, overrides=read_overrides(settings))

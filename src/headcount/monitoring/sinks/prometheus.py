@@ -27,6 +27,7 @@ METRICS = {
     "crossings_total": "Of a line, since the watch began.",
     "readings_total": "Frames that were looked at.",
     "dropped_readings_total": "Frames that were left out, because counting could not keep up.",
+    "half_size": "1 while a camera is counted at half size, to save time.",
     "waiting_events": "Not yet sent to a sink.",
     "camera_model": "1 for the model that counts a camera.",
 }
@@ -56,6 +57,7 @@ class _Collector:
         for camera in watcher.refs:
             yield "readings_total", {"camera": camera}, watcher.counted[camera]
             yield "dropped_readings_total", {"camera": camera}, watcher.cameras.dropped[camera]
+            yield "half_size", {"camera": camera}, camera in watcher.economy.halved()
             if reading := recent.get(camera):
                 yield from (
                     (name, {"camera": camera} | labels, value) for name, labels, value in _of(reading)
