@@ -5,6 +5,7 @@ import io
 import os
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -12,14 +13,23 @@ from PIL import Image
 import headcount
 from benchmarks.scenes import NAMES, Photo, Scene, read_photos, read_scene
 from benchmarks.timing import show
+from benchmarks.tracks import movement
 from headcount import Counter
+from headcount.evaluation.calibrating import fit_calibration
 from headcount.evaluation.metrics import count_matches
 
 _FOUND_WITHIN = 12
+_COUNTED, _DRAWS = 10, 100
 
 
-def score(counter: Counter, photos: list[Photo]) -> list[float]:
+class Score(NamedTuple):
+    figures: list[float]
     """Per photo: people, MAE, bias, missed and false heads; and F1 at 8 px."""
+    counts: np.ndarray
+    """(N, 2) true and predicted."""
+
+
+def score(counter: Counter, photos: list[Photo]) -> Score:
     rows = []
     for photo in photos:
         crowd, people = counter(photo.file), len(photo.heads)
@@ -27,7 +37,19 @@ def score(counter: Counter, photos: list[Photo]) -> list[float]:
         error, points = (crowd.count or 0) - people, len(crowd.points)
         rows.append([people, abs(error), error, people - found, points - found, 2 * close, points + people])
     *figures, matched, candidates = np.mean(rows, axis=0).tolist()
-    return [*figures, matched / candidates]
+    return Score([*figures, matched / candidates], np.array([(row[0], row[0] + row[2]) for row in rows]))
+
+
+def calibrations(counts: np.ndarray) -> list[float]:
+    """Over many draws of ten photos, on the others: MAE, coverage, and the share of draws under 80%."""
+    random, rows = np.random.default_rng(0), []
+    for counted, others in (np.split(random.permutation(counts), [_COUNTED]) for _ in range(_DRAWS)):
+        calibration, true = fit_calibration(*counted.T).calibration, others[:, 0]
+        corrected = calibration.factor * others[:, 1]
+        low, high = np.array([calibration.interval(count) for count in corrected]).T
+        coverage = np.mean((low <= true) & (true <= high))
+        rows.append([np.abs(corrected - true).mean(), coverage, coverage < 0.8])
+    return list(np.mean(rows, axis=0).tolist())
 
 
 def trained_on(scene: Scene, config: str | None) -> Counter:
@@ -68,15 +90,24 @@ def main() -> None:
     arguments = parser.parse_args()
     if not os.environ.get("HEADCOUNT_DATA"):
         parser.error("set HEADCOUNT_DATA to the folder of the datasets")
-    data, counter, rows = Path(os.environ["HEADCOUNT_DATA"]), Counter.load(arguments.model), []
+    data, counter, scores = Path(os.environ["HEADCOUNT_DATA"]), Counter.load(arguments.model), {}
     for name in arguments.only or NAMES:
         scene = read_scene(name, data)
-        rows.append(
-            [name, *score(trained_on(scene, arguments.config) if arguments.train else counter, scene.scored)]
+        scores[name] = score(
+            trained_on(scene, arguments.config) if arguments.train else counter, scene.scored
         )
-    show(["scene", "people", "MAE", "bias", "missed", "false", "F1, 8 px"], rows)
+    headings = ["scene", "people", "MAE", "bias", "missed", "false", "F1, 8 px"]
+    show(headings, [[name, *each.figures] for name, each in scores.items()])
+    show(
+        ["calibrated by ten photos", "MAE", "coverage", "draws under 80%"],
+        [
+            [name, *calibrations(each.counts)]
+            for name, each in scores.items()
+            if len(each.counts) > 2 * _COUNTED
+        ],
+    )
     if not (arguments.train or arguments.only):
-        show(["case", "result"], hard_cases(counter, data))
+        show(["case", "result"], hard_cases(counter, data) + movement(counter, data))
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import headcount
+from benchmarks.scoreboard import calibrations
 from headcount import Counter
-from headcount.evaluation.calibrating import fit_calibration
 from headcount.registry.client import Registry
 from headcount.storage.workspace import Workspace
 
@@ -22,17 +22,11 @@ def photo(data):
 
 
 def test_the_interval_of_ten_frames_covers_nine_in_ten_of_the_others(calibrated, data):
-    scores, random, covered = (
-        headcount.evaluate(data / "Mall", calibrated.model),
-        np.random.default_rng(0),
-        [],
+    scores = headcount.evaluate(data / "Mall", calibrated.model)
+    _, coverage, _ = calibrations(
+        np.array([(each.true, each.count / calibrated.factor) for each in scores.photos])
     )
-    frames = np.array([(each.true, each.count / calibrated.factor) for each in scores.photos])
-    for counted, others in (np.split(random.permutation(frames), [10]) for _ in range(40)):
-        calibration = fit_calibration(*counted.T).calibration
-        low, high = np.array([calibration.interval(calibration.factor * count) for count in others[:, 1]]).T
-        covered.append(np.mean((low <= others[:, 0]) & (others[:, 0] <= high)))
-    assert 0.86 <= np.mean(covered) <= 0.95
+    assert 0.86 <= coverage <= 0.95
     interval = Counter.load(calibrated.model).calibration.interval
     inside = [interval(each.count)[0] <= each.true <= interval(each.count)[1] for each in scores.photos]
     assert scores.coverage == pytest.approx(np.mean(inside), abs=0.02)

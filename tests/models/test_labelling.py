@@ -26,7 +26,7 @@ from headcount.labelling.zoom import find_people
 from headcount.labels import Labels
 from headcount.media.photos import read_photo
 from headcount.training.targets import person_masks
-from tests.support import people_at
+from tests.support import people_at, write_video
 
 CONFIG = build_config("quick")
 
@@ -153,3 +153,16 @@ def test_label_writes_overlays_and_coco_and_ignores_rotation_and_company(
         Labels.from_bytes(path.read_bytes()).people for path in finished.home.glob("artifacts/heads/*/*.npz")
     ]
     assert any(np.array_equal(people.masks, plain.masks) for people in in_the_run)
+
+
+def test_label_takes_a_site_and_labels_nobody_in_an_ignored_region(cli, still, tiny_config, tmp_path):
+    write_video(tmp_path / "gate.mp4", [still] * 3)
+    camera = {"name": "gate", "source": "gate.mp4", "ignore": [[[0, 0], [160, 0], [160, 256], [0, 256]]]}
+    (tmp_path / "site.yaml").write_text(json.dumps({"cameras": [camera]}))
+    result = cli(
+        "label", tmp_path / "site.yaml", "--frames=1", "--out", tmp_path / "out", "--config", tiny_config
+    )
+    assert result.status == 0, result.err
+    (heads,) = read_dataset(str(tmp_path / "out")).annotations.values()
+    assert heads.count > 5
+    assert heads.points[:, 0].min() > 155

@@ -48,7 +48,7 @@ def test_streets_are_counted_well_and_the_points_agree(starter, streets):
 )
 def test_accuracy_does_not_fall_on_scenes_that_it_never_saw(data, starter, name, highest_mae, lowest_f1):
     photos = read_scene(name, data).scored
-    _, mae, *_, f1 = score(starter, photos[:: len(photos) // 10])
+    _, mae, *_, f1 = score(starter, photos[:: len(photos) // 10]).figures
     assert mae < highest_mae
     assert f1 > lowest_f1
 

@@ -17,10 +17,14 @@ import pytest
 from minio import MinioAdmin
 from minio.credentials import StaticProvider
 
+from headcount.config import build_config
 from headcount.errors import HeadcountError
+from headcount.steps.frames import store_frames
+from headcount.steps.recordings import find_inputs
 from headcount.storage.s3 import S3Store
 from headcount.storage.store import open_store
 from tests.platform import servers
+from tests.support import write_video
 
 PASSWORD = secrets.token_hex(16)
 REGION = "eu-north-1"
@@ -130,6 +134,23 @@ def test_upload_skips_what_is_there_and_replaces_nothing_unasked(cli, crops, min
     shutil.copy(folder / "images/IMG_2.jpg", folder / "images/IMG_1.jpg")
     assert "--overwrite" in cli("upload", folder, "s3://fresh/set").error()
     assert cli("upload", folder, "s3://fresh/set", "--overwrite").out.startswith("1 files uploaded")
+
+
+def test_an_uploaded_site_gives_the_same_frames_and_holds_no_password(cli, pets, minio, tmp_path):
+    write_video(tmp_path / "clip é.mp4", pets[:40])
+    camera = {"name": "gate: 1", "source": "rtsp://a:Sw0rd@gate", "ignore": [[[0, 0], [99, 0], [0, 99]]]}
+    (site := tmp_path / "site.yaml").write_text(json.dumps({"cameras": [camera]}))
+    assert "give it `recordings`" in cli("upload", site, "s3://fresh/site").error()
+    site.write_text(json.dumps({"cameras": [camera | {"recordings": "clip é.mp4"}]}))
+    assert cli("upload", site, "s3://fresh/site").out.startswith("2 files uploaded")
+    assert cli("upload", tmp_path, "s3://fresh/site").out.startswith("0 files uploaded")
+    assert b"Sw0rd" not in open_store("s3://fresh/site").read("site.yaml")
+    here, there = (
+        store_frames(find_inputs(place), 5, build_config(), open_store("s3://fresh/store"), pytest.fail)
+        for place in (str(site), "s3://fresh/site")
+    )
+    assert len(here) == 5
+    assert here == there
 
 
 def test_video_is_counted_from_s3_and_drawn_to_it(cli, clip, minio):

@@ -38,6 +38,7 @@ def test_a_site_reads_the_same_however_it_is_saved(read, encoding):
     cameras = read(SITE).cameras
     assert [camera.name for camera in cameras] == ["north-gate", "02"]
     assert [camera.rate(None) for camera in cameras] == [5, 1]
+    assert [camera.rate(0.5) for camera in cameras] == [2, 0.5]
     file = SiteFile(cameras=cameras)
     for text in (SITE.replace("\n", "\r\n"), file.to_yaml().decode(), json.dumps(file.keys(), indent="\t")):
         assert read(text, encoding).cameras == cameras

@@ -113,9 +113,9 @@ def watch(
         # Being interrupted is how a live watch ends.
         with suppress(KeyboardInterrupt) if watcher.cameras.live else nullcontext():
             for reading in ending.enter_context(closing(watcher.readings())):
-                for output in outputs:
-                    output(reading)
                 for event in reading.events:
                     tell(event)
+                for output in outputs:
+                    output(reading)
     if skipped:
         raise HeadcountError(first_few(skipped, most=1))

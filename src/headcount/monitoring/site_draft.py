@@ -51,7 +51,7 @@ def draft_site(sources: Sequence[str], out: str) -> dict[str, str]:
             }
         # Whoever moves is gone from the median.
         view = background([frame for frame in frames if frame.shape == frames[0].shape])
-        pictures.append(thumbnail(blur_heads(view, starter.look(view).boxes), 1600))
+        pictures.append(thumbnail(blur_heads(view, starter.look(view).possible_heads), 1600))
         changes = {"size": camera.size or size_of(view), "source": _without_secrets(camera.source, camera)}
         changes["recordings"] = tuple(_without_secrets(each, camera) for each in camera.recordings)
         cameras.append(camera.model_copy(update=changes))

@@ -18,6 +18,7 @@ from headcount.monitoring.reader import FootageReader
 from headcount.monitoring.readings import Reading
 from headcount.registry.references import load_model
 from headcount.runtime.progress import log
+from headcount.sites.layout import Layout
 from headcount.sites.site_file import Site
 from headcount.storage.workspace import Workspace
 
@@ -39,6 +40,9 @@ class Watcher(ExitStack):
     ) -> None:
         """`model` and `fps` beat the site file's. `interval` is the seconds between looks at an alias."""
         super().__init__()
+        for camera in site.cameras:
+            if camera.size:  # A mistake should show now, and not when a camera that is offline comes back.
+                Layout.fit(camera, camera.size, camera.size, f"camera '{camera.name}'")
         self.cameras = Cameras(site, fps, duration, on_unreadable)
         self.refs = {camera.name: model or site.model(camera) or "starter" for camera in site.cameras}
         if "starter" in self.refs.values() and not model:

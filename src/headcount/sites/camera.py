@@ -14,6 +14,7 @@ from pydantic import (
 
 from headcount.config import Section
 from headcount.errors import HeadcountError
+from headcount.runtime.progress import log
 from headcount.storage.documents import parse_document
 
 type Point = tuple[float, float]
@@ -22,7 +23,7 @@ type Polygon = Annotated[tuple[Point, ...], Field(min_length=3)]
 type Size = tuple[PositiveFloat, PositiveFloat]
 type Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-TRACKING_FPS = 5
+_TRACKING_FPS, _LEAST_TRACKING_FPS = 5, 2  # At one a second, a quarter of the crossings are lost.
 
 
 class Entry(Section):
@@ -103,7 +104,13 @@ class Camera(Entry):
 
     def rate(self, asked: float | None) -> float:
         """Frames to count in each second."""
-        return asked if asked is not None else self.fps or (TRACKING_FPS if self.tracks_heads else 1)
+        rate = asked if asked is not None else self.fps or (_TRACKING_FPS if self.tracks_heads else 1)
+        if self.tracks_heads and 0 < rate < _LEAST_TRACKING_FPS:
+            log.warning(
+                "Lines and dwell need %d frames a second, so that many are counted", _LEAST_TRACKING_FPS
+            )
+            return _LEAST_TRACKING_FPS
+        return rate
 
 
 def refuse_repeats(kind: str, names: list[str]) -> None:
