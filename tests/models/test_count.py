@@ -172,3 +172,8 @@ def test_heavy_libraries_load_only_when_needed(photo, program, absent):
         [sys.executable, "-c", program, STARTER_FOLDER, photo], text=True, env=no_driver
     ).split()
     assert not set(absent.split()) & set(loaded)
+
+
+def test_photos_counted_side_by_side_count_as_each_does_alone(starter, still):
+    photos = [still, 0 * still, still[:100], still[:, ::-1], still[50:, 50:]]
+    assert [crowd.to_json() for crowd in starter(photos)] == [starter(photo).to_json() for photo in photos]

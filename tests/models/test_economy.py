@@ -4,17 +4,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from headcount.geometry import rescale
 from headcount.media.frames import Frame
 from headcount.monitoring.economy import Economy
 
 
 @pytest.fixture(scope="module")
 def views(data):
-    """The same crowd from near, and from so far that half size loses people."""
-    photo = np.asarray(Image.open(data / "ShanghaiTech/part_A/train_data/images/IMG_206.jpg"))
-    near = rescale(photo[-200:, 200:400], 2.5)
-    return near, np.tile(rescale(photo[-300:, 100:500], 0.4), (5, 4, 1))[:500, :500].copy()
+    """People so near that half size loses none, and a crowd so far that it loses many."""
+    near = Image.open(min((data / "lecture").rglob("*.jpg"))).crop((300, 100, 600, 400)).resize((500, 500))
+    far = Image.open(data / "ShanghaiTech/part_A/train_data/images/IMG_206.jpg").resize((500, 250))
+    return np.asarray(near), np.tile(far, (2, 1, 1))
 
 
 def counts(starter, rate, pictures):

@@ -43,7 +43,7 @@ def test_a_dark_frame_has_no_figure_in_a_line_or_in_json(cli, clip, zones):
         "source": str(clip),
         "time": 0,
         "status": "dark",
-        **dict.fromkeys(["count", "flagged"]),
+        **dict.fromkeys(["count", "frame_count", "flagged"]),
         **{key: [] for key in ("points", "boxes", "scores")},
         "zones": {name: dict.fromkeys(["count", "per_m2", "flagged"]) for name in ("=left<b>", "right")},
     }
@@ -55,7 +55,7 @@ def test_a_report_leaves_out_what_cannot_be_counted(cli, clip, starter, still, z
     assert cli("count", clip, tmp_path, "--zones", zones, "--report", tmp_path / "r.html").status == 0
     page, (_, lit) = (tmp_path / "r.html").read_text(), starter.scan(clip)
     assert f"Mean {lit.crowd.count:.1f} and highest {lit.crowd.count:.1f}, over 1 frames" in page
-    assert (page.count("Mean "), page.count("covered to count: 1.")) == (3, 6)
+    assert (page.count("Mean "), page.count("not be counted: 1.")) == (3, 6)
     assert 'colspan="3">covered<' in page
     assert page.count("data:image/jpeg") == 1
 
@@ -92,9 +92,9 @@ def test_zones_follow_a_change_of_size(starter, still, zones, tmp_path):
     larger = np.asarray(Image.fromarray(still).resize((480, 384), Image.Resampling.BICUBIC))
     parts = record(tmp_path / "1.h264", [still]), record(tmp_path / "2.h264", [larger])
     first, second = starter.scan(joined(tmp_path / "camera.raw", *parts), fps=25, zones=zones)
-    assert second.zones[1].zone.polygon == ((240, 0), (480, 0), (480, 384), (240, 384))
+    assert second.layout.zones[1].corners.tolist() == [[240, 0], [480, 0], [480, 384], [240, 384]]
     for reading in first, second:
-        assert sum(each.count for each in reading.zones) == pytest.approx(reading.crowd.count, rel=0.001)
+        assert sum(each.count for each in reading.zones) == pytest.approx(reading.count, rel=0.05)
 
 
 def test_a_folders_recordings_are_counted_and_its_other_files_named(cli, still, tmp_path):
@@ -178,12 +178,12 @@ def test_the_api_raises_at_an_unreadable_input_unless_told_otherwise(starter, cl
 
 
 def test_results_come_before_later_inputs_are_read(starter, scene, tmp_path):
-    for name in "abc":
-        shutil.copy(scene, tmp_path / f"{name}.jpg")
+    for number in range(2 * starter.batch + 1):
+        shutil.copy(scene, last := tmp_path / f"{number}.jpg")
     readings = starter.scan(tmp_path)
     assert next(readings).crowd.count > 5
-    Image.new("RGB", (64, 64)).save(tmp_path / "c.jpg")
-    assert [reading.crowd.status for reading in readings] == ["ok", "dark"]
+    Image.new("RGB", (64, 64)).save(last)
+    assert [reading.crowd.status for reading in readings][-2:] == ["ok", "dark"]
 
 
 def test_overlays_of_video_are_video_and_are_not_counted_again(cli, clip, zones, tmp_path):

@@ -23,7 +23,8 @@ def test_the_report_of_footage(cli, visit, clip, crops, zones, tmp_path):
     assert page.locator("h3").all_inner_texts() == ["Whole picture", "=left<b>", "right"]
     assert page.get_by_alt_text("Count over time").count() == 3
     assert page.get_by_text("Frames flagged: 1.").count() == 2
-    assert page.locator("tbody th").all_inner_texts() == [str(tmp_path / HOSTILE)]
+    assert page.locator("tbody th").all_inner_texts() == [str(clip), str(tmp_path / HOSTILE)]
+    assert page.locator("#alerts td").first.inner_text() == "=left<b>"
     assert "cut.jpg" in page.locator("li").inner_text()
     assert len(pictures(page)) == 2
 

@@ -165,7 +165,7 @@ def test_a_mistake_gives_one_line_before_any_labelling(cli, crops, tmp_path, opt
 
 
 def test_an_empty_folder_is_refused(cli, tmp_path):
-    assert "no photos at" in cli("run", tmp_path).error()
+    assert "no photos or videos at" in cli("run", tmp_path).error()
 
 
 def test_python_trains_labels_and_evaluates_as_the_commands_do(crops, finished, tmp_path):

@@ -70,7 +70,7 @@ def test_a_newer_format_is_refused():
     with pytest.raises(HeadcountError, match="newer Headcount"):
         Labels.from_bytes(npz(format=2))
     with pytest.raises(HeadcountError, match="newer Headcount"):
-        Model.from_files({"model.json": json.dumps({"format": 2}).encode()})
+        Model.from_files({"model.json": json.dumps({"format": 3}).encode()})
 
 
 def test_damaged_model_files_are_an_error():

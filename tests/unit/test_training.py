@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from headcount.config import TrainingConfig
+from headcount.counting.narrowing import inherit
 from headcount.counting.networks import build_network
 from headcount.errors import HeadcountError
 from headcount.geometry import box_centres, box_sizes, boxes_around
@@ -259,3 +260,16 @@ def test_resuming_from_a_checkpoint_gives_the_very_same_weights(network, backbon
             each.advance(batch)
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
     assert resumed.curves == whole.curves
+
+
+def test_the_lean_network_starts_from_the_channels_that_matter():
+    wide, lean = (build_network(kind, "resnet18", pretrained=False) for kind in ("fast", "lean"))
+    with torch.no_grad():
+        wide.backbone.bn1.weight[::2] = wide.backbone.layer1[0].bn2.weight[::2] = 0
+    inherit(lean, wide)
+    torch.testing.assert_close(
+        lean.backbone.conv1.weight.sum((2, 3)), wide.backbone.conv1.weight[1::2].sum((2, 3))
+    )
+    assert lean(torch.zeros(2, 3, 64, 96)).density.shape == (2, 16, 24)
+    with pytest.raises(HeadcountError, match="cut from a resnet18"):
+        build_network("lean", "resnet50", pretrained=False)

@@ -87,4 +87,11 @@ def _run_stage(job: Job, stage: int, registry: Registry) -> StageResult:
     timed(localize, stage)
     timed(train, stage)
     report = timed(evaluate, stage)
-    return StageResult(report, timed(register, report, registry), labelled, seconds)
+    registration = timed(register, report, registry)
+    if stage < job.config.stages and not report.checks.failures:
+        log.info(
+            "Stage %d passes its checks. While the run goes on, you can count with %s",
+            stage,
+            registration.uri,
+        )
+    return StageResult(report, registration, labelled, seconds)
