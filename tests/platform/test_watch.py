@@ -1,6 +1,7 @@
 """`headcount watch` on real RTSP streams, with real Mosquitto and Prometheus."""
 
 import json
+import re
 import subprocess
 import threading
 import time
@@ -213,3 +214,12 @@ def test_a_bad_sink_is_refused_at_once_without_being_quoted(cli, clip, tmp_path,
     result = cli("watch", site_of(tmp_path, {"name": "gate", "source": str(clip)}), option)
     assert "takes an address such as" in result.error()
     assert "T0KEN" not in result.err
+
+
+def test_a_site_of_a_stream_has_a_variable_for_its_password(cli, cameras, pets, tmp_path, monkeypatch):
+    result = cli("site", cameras.add("gate", pets), "--out", tmp_path / "new")
+    written = b"".join(path.read_bytes() for path in (tmp_path / "new").glob("site.*"))
+    assert "Sw0rd" not in result.out + result.err + written.decode()
+    monkeypatch.setenv(re.search(r"set (\w+) in", result.err)[1], PASSWORD)
+    with closing(headcount.watch(tmp_path / "new/site.yaml")) as readings:
+        assert next(readings).count > 0

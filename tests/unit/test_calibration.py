@@ -40,3 +40,8 @@ def test_the_interval_holds_nine_in_ten_whether_errors_are_chance_or_bias(people
 def test_frames_that_cannot_calibrate_are_refused(true, counts, cause):
     with pytest.raises(HeadcountError, match=cause):
         fit_calibration(np.array(true, float), np.array(counts, float))
+
+
+def test_a_slip_of_the_finger_is_named(caplog):
+    fit_calibration(np.array([30.0] * 9 + [300]), np.full(10, 25.0))
+    assert caplog.messages == ["One frame is counted as 300, where the others suggest 30; check it"]

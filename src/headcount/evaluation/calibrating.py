@@ -88,6 +88,9 @@ def fit_calibration(true: np.ndarray, counts: np.ndarray) -> Fit:
     # With these weights the factor is close to the ratio of the totals, and no one frame decides it.
     line, inputs, weights = LinearRegression(fit_intercept=False), counts[:, None], 1 / (counts + 1)
     unseen = cross_val_predict(line, inputs, true, cv=LeaveOneOut(), params={"sample_weight": weights})
+    odd = np.maximum(true, unseen) > _MOST_FACTOR * np.minimum(true, unseen) + _FEWEST_PEOPLE
+    for given, expected in zip(true[odd], unseen[odd], strict=True):
+        log.warning("One frame is counted as %g, where the others suggest %.0f; check it", given, expected)
     typical = np.sqrt(np.mean(((true - unseen) / usual_error(unseen)) ** 2))
     spread = max(float(typical * student.ppf(0.95, len(true) - 1)), _LEAST_SPREAD)
     calibration = Calibration(float(line.fit(inputs, true, weights).coef_[0]), spread, len(true))
