@@ -1872,7 +1872,8 @@ root:
         parameterType: NUMBER_INTEGER
       frames:
         defaultValue: 0.0
-        description: Frames to take from recordings; 200 by default, and 80 for quick.
+        description: Frames to take from recordings; 200 by default, and 80 for lean
+          and quick.
         isOptional: true
         parameterType: NUMBER_INTEGER
       gpu_count:
@@ -1911,7 +1912,7 @@ root:
         parameterType: STRING
       preset:
         defaultValue: standard
-        description: quick, standard or paper.
+        description: lean, quick, standard or paper.
         isOptional: true
         parameterType: STRING
       seed:

@@ -62,7 +62,7 @@ def harden(model: Model, data: Path, steps: int) -> Model:
         clean += [
             np.rot90(nobody.crop(random).photo, random.choice([0, 0, 1, 2])) for _ in range(_NOBODY_CROPS)
         ]
-        seen = torch.from_numpy(np.stack([through_a_poor_camera(photo, random) for photo in clean]))
+        seen = torch.from_numpy(np.stack([_through_a_poor_camera(photo, random) for photo in clean]))
         targets, everywhere = Targets(maps[:, 0], maps[:, 1], maps[:, 2:]), torch.ones_like(maps[:, 0])
         trainer.advance(Batch([], seen, targets, everywhere.bool(), everywhere))
     crops = np.stack([crowds.crop(random).photo for _ in range(_CALIBRATION_CROPS)])
@@ -87,7 +87,7 @@ def _grey(photo: Pixels) -> Pixels:
     return np.dstack([cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)] * 3)
 
 
-def through_a_poor_camera(photo: Pixels, random: np.random.Generator) -> Pixels:
+def _through_a_poor_camera(photo: Pixels, random: np.random.Generator) -> Pixels:
     photo = np.ascontiguousarray(photo)
     if random.random() < 0.2:
         photo = _grey(photo)

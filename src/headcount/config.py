@@ -72,7 +72,7 @@ class LocalizationConfig(Section):
 
 class TrainingConfig(Section):
     network: Network = Field(
-        "fast", description="`fast`, `lean` (the starter's), `paper` (AdaSEEM's VGG) or `head-mask`."
+        "fast", description="`fast`, `lean` (a quarter of its work), `paper` (AdaSEEM's VGG) or `head-mask`."
     )
     backbone: str = Field("resnet18.tv_in1k", description="Name of the network's pretrained timm backbone.")
     recipe: RecipeName = Field(
@@ -151,12 +151,10 @@ class Config(Section):
     reprompting: RepromptingConfig = RepromptingConfig()
 
 
+_QUICK: dict[str, Any] = {"frames": 80, "training": {"steps": 1500}, "reprompting": {"max_prompts": 150}}
 PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {
-        "frames": 80,
-        "training": {"steps": 1500},
-        "reprompting": {"max_prompts": 150},
-    },
+    "lean": _QUICK | {"training": _QUICK["training"] | {"network": "lean"}},
+    "quick": _QUICK,
     "standard": {},
     "paper": {
         "labelling": {

@@ -177,3 +177,13 @@ def test_python_trains_labels_and_evaluates_as_the_commands_do(crops, finished, 
     assert len(json.loads((tmp_path / "heads.coco.json").read_text())["images"]) == 2
     with pytest.raises(headcount.HeadcountError, match="stages cannot be '2'"):
         headcount.train(crops, stages="2")
+
+
+def test_a_lean_run_continues_by_its_cache_and_passes_its_network_on(cli, crops, labelled_home, tmp_path):
+    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "batch": 2, "int8": False}}))
+    run = "run", crops, "--config", tmp_path / "config", "--home", labelled_home, "--stages", 1, "--json"
+    first, again = (cli(*run, "--preset=lean").json()["model"] for _ in range(2))
+    assert first == again
+    child = cli(*run, "--init", first).json()["model"]
+    assert json.loads(Path(child, "model.json").read_text())["network"] == "lean"
+    assert "another architecture" in cli(*run, "--preset=lean", "--init=starter").error()

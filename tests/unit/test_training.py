@@ -266,7 +266,7 @@ def test_the_lean_network_starts_from_the_channels_that_matter():
     wide, lean = (build_network(kind, "resnet18", pretrained=False) for kind in ("fast", "lean"))
     with torch.no_grad():
         wide.backbone.bn1.weight[::2] = wide.backbone.layer1[0].bn2.weight[::2] = 0
-    inherit(lean, wide)
+    inherit(lean.backbone, wide.backbone)
     torch.testing.assert_close(
         lean.backbone.conv1.weight.sum((2, 3)), wide.backbone.conv1.weight[1::2].sum((2, 3))
     )

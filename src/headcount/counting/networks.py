@@ -77,11 +77,6 @@ class LeanNetwork(FastNetwork):
 
     WIDTH = 64
 
-    def __init__(self, backbone: str, pretrained: bool) -> None:
-        super().__init__(backbone, pretrained)
-        if pretrained:
-            inherit(self, FastNetwork(backbone, pretrained))
-
     def _backbone(self, name: str, pretrained: bool) -> Any:
         import timm
 
@@ -94,6 +89,8 @@ class LeanNetwork(FastNetwork):
         # timm's stem has 64 channels, whatever follows it.
         narrow.conv1, narrow.bn1 = nn.Conv2d(3, 32, 5, 2, 2, bias=False), nn.BatchNorm2d(32)
         narrow.layer1[0].conv1, narrow.layer1[0].downsample = nn.Conv2d(32, 32, 3, 1, 1, bias=False), None
+        if pretrained:
+            inherit(narrow, super()._backbone(name, pretrained))
         return narrow
 
 

@@ -36,7 +36,7 @@ class RunRequest:
     evaluation: str = parameter(
         "", "Annotated photos, used for scoring alone.", flag="--eval", metavar="DATASET"
     )
-    preset: str = parameter("standard", "quick, standard or paper.")
+    preset: str = parameter("standard", "lean, quick, standard or paper.")
     overrides: str = parameter(
         "", "Settings as YAML or JSON, such as {training: {steps: 3000}}.", flag="--config", metavar="FILE"
     )
@@ -61,7 +61,9 @@ class RunRequest:
         pattern=r"\w[\w. -]{0,99}",
     )
     frames: int | None = parameter(
-        None, "Frames to take from recordings; 200 by default, and 80 for quick.", within=range(1, 10_001)
+        None,
+        "Frames to take from recordings; 200 by default, and 80 for lean and quick.",
+        within=range(1, 10_001),
     )
 
     def __post_init__(self) -> None:
