@@ -55,37 +55,31 @@ class Economy:
         return [name for name, record in self._records.items() if record.agrees and self._is_busy]
 
     def count(self, counter: PixelCounter, frames: Sequence[tuple[str, Frame]]) -> list[Crowd]:
-        eligible = [
-            (self._records[name].checked, number, name, frame)
-            for number, (name, frame) in enumerate(frames)
-            if self._is_busy and name in self._rates and min(frame.pixels.shape[:2]) >= _SHORTEST_SIDE
-        ]
-        due = [
-            number
-            for _, number, name, frame in sorted(eligible)
-            if self._records[name].is_due(frame.time or 0)
-        ]
-        halves = [
-            number for _, number, name, _ in eligible if self._records[name].agrees and number not in due[:1]
-        ]
-        wholes = [number for number in range(len(frames)) if number not in halves]
-        halves += due[:1]  # One check a round, or they would all fall together.
-
+        halved, checked = self._plan(frames)
+        whole = [number for number in range(len(frames)) if number not in halved or number in checked]
         started = time.perf_counter()
-        whole = dict(
-            zip(wholes, counter.count_batch([frames[number][1].pixels for number in wholes]), strict=True)
-        )
-        for name, _ in (frames[number] for number in wholes if whole[number].status == "ok"):
-            if record := self._records.get(name):
-                record.cost += ((time.perf_counter() - started) / len(wholes) - record.cost) / 4
-        small = counter.count_batch([_halved(frames[number][1].pixels) for number in halves])
-        half = {
-            number: crowd.doubled(frames[number][1].pixels)
-            for number, crowd in zip(halves, small, strict=True)
+        wholes = dict(zip(whole, counter.count_batch([frames[n][1].pixels for n in whole]), strict=True))
+        for number, crowd in wholes.items():
+            if crowd.status == "ok" and (record := self._records.get(frames[number][0])):
+                record.cost += ((time.perf_counter() - started) / len(whole) - record.cost) / 4
+        half = sorted(halved | checked)
+        small = counter.count_batch([_halved(frames[n][1].pixels) for n in half])
+        halves = {n: crowd.doubled(frames[n][1].pixels) for n, crowd in zip(half, small, strict=True)}
+        for number in checked:
+            self._check(*frames[number], wholes[number], halves[number])
+        return [(halves | wholes)[number] for number in range(len(frames))]
+
+    def _plan(self, frames: Sequence[tuple[str, Frame]]) -> tuple[set[int], set[int]]:
+        """Which frames are of cameras that agree, and which are to be counted at both sizes."""
+        records = {
+            number: self._records[name]
+            for number, (name, frame) in enumerate(frames)
+            if self._is_busy and name in self._records and min(frame.pixels.shape[:2]) >= _SHORTEST_SIDE
         }
-        for number in due[:1]:
-            self._check(*frames[number], whole[number], half[number])
-        return [(half | whole)[number] for number in range(len(frames))]
+        halved = {number for number, record in records.items() if record.agrees}
+        due = {number for number, record in records.items() if record.is_due(frames[number][1].time or 0)}
+        # A check costs a halved camera five frames' time, so they take turns.
+        return halved, (due - halved) | set(sorted(due & halved, key=lambda n: records[n].checked)[:1])
 
     @property
     def _is_busy(self) -> bool:
