@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -29,12 +29,19 @@ class LiveStreams:
         rates: Mapping[Source, float],
         duration: float,
         on_unreadable: Callable[[UnreadableSourceError], None] | None,
+        backlog: float = 0,
     ) -> None:
-        """With no `on_unreadable`, a stream is tried for ever, even one that never opened."""
+        """With no `on_unreadable`, a stream is tried for ever, even one that never opened.
+
+        `backlog` is the seconds for which older samples may wait too.
+        """
         self._rates, self._duration, self._on_unreadable = rates, duration, on_unreadable
         self.dropped = Counter[Source]()
         self._taken = self._dropped_before = 0
-        self._news: dict[Source, Frame | BaseException] = {}
+        self._news = {
+            stream: deque[Frame | BaseException](maxlen=1 + int(backlog * fps))
+            for stream, fps in rates.items()
+        }
         self._arrival = threading.Condition()
         self._stop = threading.Event()
         self._opened = time.monotonic()
@@ -45,7 +52,9 @@ class LiveStreams:
         for thread in threads:
             thread.start()
         try:
-            while self.seconds() < self._duration and (any(t.is_alive() for t in threads) or self._news):
+            while self.seconds() < self._duration and (
+                any(t.is_alive() for t in threads) or any(self._news.values())
+            ):
                 yield from self._collect(timeout=0.1)
                 if self.seconds() > next_account and self._account_for_drops():
                     next_account = self.seconds() + _SECONDS_BETWEEN_ACCOUNTS
@@ -58,8 +67,8 @@ class LiveStreams:
 
     def _collect(self, timeout: float) -> Iterator[list[Frame]]:
         with self._arrival:
-            self._arrival.wait_for(lambda: self._news, timeout)
-            news, self._news = self._news.values(), {}
+            self._arrival.wait_for(lambda: any(self._news.values()), timeout)
+            news = [waiting.popleft() for waiting in self._news.values() if waiting]
         frames = [item for item in news if isinstance(item, Frame)]
         self._taken += len(frames)
         yield frames
@@ -147,6 +156,7 @@ class LiveStreams:
 
     def _post(self, stream: Source, item: Frame | BaseException) -> None:
         with self._arrival:
-            self.dropped[stream] += isinstance(item, Frame) and stream in self._news
-            self._news[stream] = item
+            waiting = self._news[stream]
+            self.dropped[stream] += isinstance(item, Frame) and len(waiting) == waiting.maxlen
+            waiting.append(item)
             self._arrival.notify()

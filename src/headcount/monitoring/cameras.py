@@ -19,6 +19,8 @@ type Round = list[tuple[str, Frame]]
 
 _SILENCE, _FIRST_SILENCE = 5, 15
 """Seconds without a frame after which a camera is offline. The first must wait for a key frame."""
+_BACKLOG = 1.5
+"""Seconds for which a frame may wait, so that a short rush loses none."""
 _NO_PIXELS = np.zeros((0, 0, 3), np.uint8)
 
 
@@ -31,7 +33,7 @@ class Cameras:
         self._duration, self._on_unreadable = duration, on_unreadable
         self.live = {first: name for name, (first, *_) in self._sources.items() if first.kind == "stream"}
         rates = {stream: self.rates[name] for stream, name in self.live.items()}
-        self._streams = LiveStreams(rates, duration, on_unreadable=None)
+        self._streams = LiveStreams(rates, duration, on_unreadable=None, backlog=_BACKLOG)
 
     @property
     def dropped(self) -> Mapping[str, int]:
