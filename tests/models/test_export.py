@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import get_args
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from headcount.counting import export
 from headcount.counting.inference import TorchEngine, load_network, save_weights
 from headcount.counting.model_files import STARTER_FOLDER, Lineage, Model, read_model
 from headcount.counting.networks import build_network
-from headcount.counting.visibility import Status, status_of
+from headcount.counting.visibility import status_of
 from headcount.geometry import box_sizes, cells_of, paint_boxes, rescale
 from headcount.runtime.device import normalized
 from headcount.storage.store import LocalStore
@@ -101,7 +100,7 @@ def test_an_export_gives_no_count_where_count_gives_none(session, still):
         seen.update(statuses := [status_of(photo) for photo in photos])
         assert np.isnan(counts).tolist() == [status != "ok" for status in statuses]
         assert not centres[np.isnan(counts)].any()
-    assert seen == set(get_args(Status))
+    assert seen == {"ok", "dark", "blurred", "covered"}
 
 
 @pytest.mark.parametrize(
