@@ -13,7 +13,7 @@ from headcount.counting.counter import Crowd, PixelCounter
 from headcount.counting.engine import Precision
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
-from headcount.media.feed import OnUnreadable, feed, in_batches
+from headcount.media.feed import OnUnreadable, feed, in_batches, refuse
 from headcount.media.photos import decode_photo, read_photo, upright_rgb
 from headcount.media.sources import find_sources
 from headcount.monitoring.reader import frame_rate, read_crowds, read_zones
@@ -61,10 +61,6 @@ def _pixels(photo: Photo, name: str) -> Pixels:
     )
 
 
-def _raise(error: HeadcountError) -> None:
-    raise error
-
-
 class Counter(PixelCounter):
     """A trained model. Call it with a photo to get a `Crowd`."""
 
@@ -102,7 +98,7 @@ class Counter(PixelCounter):
         fps: float | None = None,
         duration: float = math.inf,
         zones: Location | None = None,
-        on_unreadable: OnUnreadable = _raise,
+        on_unreadable: OnUnreadable = refuse,
     ) -> Iterator[Reading]:
         """Count photos, videos, folders, `s3://` prefixes and RTSP streams, yielding results as they come.
 
@@ -176,7 +172,7 @@ def watch(
     fps: float | None = None,
     duration: float = math.inf,
     home: Location | None = None,
-    on_unreadable: OnUnreadable = _raise,
+    on_unreadable: OnUnreadable = refuse,
 ) -> Iterator[Reading]:
     """The readings of `headcount watch`. Each has the `events` that started or ended with it."""
     from headcount.monitoring.watch import Watcher

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import socket
 import subprocess
 import threading
 import time
@@ -12,6 +11,7 @@ from itertools import pairwise
 import requests
 
 from deploy.settings import NAMESPACE, Settings
+from tests.platform.servers import listens
 from tests.support import ROOT, wait_until
 
 KUBEFLOW, MLFLOW = "http://localhost:8080", "http://localhost:5000"
@@ -21,11 +21,6 @@ _MARK = "headcount/test-cluster"
 
 def is_left_by_the_test(cluster):
     return _MARK in cluster.get("namespace", NAMESPACE).get("metadata", {}).get("annotations", {})
-
-
-def is_open(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class User(ExitStack):
@@ -64,7 +59,7 @@ class User(ExitStack):
 
     def _forward(self, namespace, service, port, target):
         """kubectl gives up when a pod goes, so start it again."""
-        assert not is_open(port), f"port {port} is in use"
+        assert not listens(port), f"port {port} is in use"
         command = ["kubectl", f"--context={self.kubectl.context}", "port-forward", "-n", namespace]
         command += [f"service/{service}", f"{port}:{target}"]
         stop = threading.Event()

@@ -17,6 +17,11 @@ _BYTES_AHEAD = 100 * 2**20
 _HIGHEST_FPS = 1000
 
 
+def refuse(error: UnreadableSourceError) -> None:
+    """The `OnUnreadable` that goes on with nothing."""
+    raise error
+
+
 def feed(
     sources: Iterable[Source], batch: int, fps: float, duration: float, on_unreadable: OnUnreadable
 ) -> Generator[list[Frame]]:

@@ -20,6 +20,10 @@ _MOST_READ_ERRORS = 1000
 _LONGEST_GROUP = 1000
 
 
+def seconds_of(packet: Packet) -> float:
+    return float((packet.dts or 0 if packet.pts is None else packet.pts) * packet.time_base)
+
+
 class Packets:
     def __init__(self, container: av.container.InputContainer, video: av.VideoStream) -> None:
         self._container, self._video = container, video
@@ -47,7 +51,7 @@ class Packets:
                 continue  # The last frame of a clip whose stream id was changed comes at the file's end.
             is_join = self._restamp(packet)
             if not previous:
-                self.start = float((packet.dts or 0 if packet.pts is None else packet.pts) * packet.time_base)
+                self.start = seconds_of(packet)
             if is_ts:
                 # TS flags a break in its counter one packet early, and a join breaks the counter too.
                 flagged_before, packet.is_corrupt = packet.is_corrupt, flagged_before

@@ -16,7 +16,7 @@ from headcount.errors import UnreadablePhotoError
 from headcount.geometry import Pixels
 from headcount.media.decoding import Decoder, Picture
 from headcount.media.frames import first_few
-from headcount.media.packets import Packet, Packets
+from headcount.media.packets import Packets, seconds_of
 from headcount.media.pictures import Sampler
 from headcount.runtime.progress import log
 
@@ -63,7 +63,7 @@ def measure_video(path: Path, source: str) -> Extent:
             frames, key_frames, last = (
                 frames + 1,
                 key_frames + packet.is_keyframe,
-                max(last, _seconds(packet)),
+                max(last, seconds_of(packet)),
             )
             if packet.is_keyframe and key_frames == 2:
                 stand_alone = Decoder(video).alone(packet) is not None
@@ -84,10 +84,6 @@ def _main_track(container: av.container.InputContainer) -> av.VideoStream:
     if not isinstance(video := container.streams.best("video"), av.VideoStream):
         raise EOFError("it has no picture")
     return video
-
-
-def _seconds(packet: Packet) -> float:
-    return float((packet.dts or 0 if packet.pts is None else packet.pts) * packet.time_base)
 
 
 class _Recording:
@@ -136,7 +132,7 @@ class _Recording:
         for packet in self._packets:
             if (
                 packet.is_keyframe
-                and (due := int((_seconds(packet) - self._packets.start) * rate + 1e-6)) > period
+                and (due := int((seconds_of(packet) - self._packets.start) * rate + 1e-6)) > period
             ):
                 period, packet.pts = due, packet.dts if packet.pts is None else packet.pts
                 yield self._decoder.alone(packet)

@@ -67,14 +67,17 @@ class Economy:
         halves = {n: crowd.doubled(frames[n][1].pixels) for n, crowd in zip(half, small, strict=True)}
         for number in checked:
             self._check(*frames[number], wholes[number], halves[number])
-        return [(halves | wholes)[number] for number in range(len(frames))]
+        crowds = halves | wholes
+        return [crowds[number] for number in range(len(frames))]
 
     def _plan(self, frames: Sequence[tuple[str, Frame]]) -> tuple[set[int], set[int]]:
         """Which frames are of cameras that agree, and which are to be counted at both sizes."""
+        if not self._is_busy:
+            return set(), set()
         records = {
             number: self._records[name]
             for number, (name, frame) in enumerate(frames)
-            if self._is_busy and name in self._records and min(frame.pixels.shape[:2]) >= _SHORTEST_SIDE
+            if name in self._records and min(frame.pixels.shape[:2]) >= _SHORTEST_SIDE
         }
         halved = {number for number, record in records.items() if record.agrees}
         due = {number for number, record in records.items() if record.is_due(frames[number][1].time or 0)}

@@ -13,8 +13,8 @@ from headcount.counting.model_files import read_starter
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
 from headcount.media.addresses import is_stream, with_secrets_as, without_password
-from headcount.media.feed import feed
-from headcount.media.frames import Source, UnreadableSourceError
+from headcount.media.feed import feed, refuse
+from headcount.media.frames import Source
 from headcount.media.photos import encode_jpeg
 from headcount.rendering.overlays import blur_heads
 from headcount.rendering.page import render, thumbnail
@@ -94,9 +94,6 @@ def _cameras(sources: Sequence[str]) -> tuple[SiteCamera, ...]:
 
 
 def _frames(camera: SiteCamera, inputs: list[Source], count: int) -> list[Pixels]:
-    def refuse(error: UnreadableSourceError) -> None:
-        raise error
-
     if inputs[0].kind == "stream":
         batches = feed(inputs[:1], 1, 1, _SECONDS_FOR_A_PICTURE, refuse)
         frames = [frame.pixels for frame in next(filter(None, batches), [])]

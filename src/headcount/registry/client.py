@@ -129,12 +129,15 @@ class Registry:
         """Where a model's files are. Left to itself, MLflow would ask the process-wide registry."""
         if run := re.fullmatch(r"runs:/(\w+)/(.+)", ref):
             return f"{self.client.get_run(run[1]).info.artifact_uri}/{run[2]}"
+        return self.client.get_model_version_download_uri(*self.resolve(ref))
+
+    def resolve(self, ref: str) -> tuple[str, str]:
+        """The name and the version that a `models:/` URI stands for now."""
         parts = re.fullmatch(r"models:/([^/@]+)(?:/(\d+)|@(.+))", ref)
         if not parts:
             raise HeadcountError(f"{ref} names no version; use models:/NAME/VERSION or models:/NAME@ALIAS")
         name, version, alias = parts.groups()
-        version = version or self.client.get_model_version_by_alias(name, alias).version
-        return self.client.get_model_version_download_uri(name, version)
+        return name, version or self.client.get_model_version_by_alias(name, alias).version
 
     def run_link(self, experiment_id: str, run_id: str) -> str | None:
         """Where a browser finds a run. In a cluster, that is not where a pod finds the server."""

@@ -105,13 +105,8 @@ def _layouts(zones: str | None) -> Callable[[str], Layouts | None]:
 def _origin(registry: Registry, ref: str) -> tuple[Run | None, str | None, dict[str, str]]:
     """A model's run, name and tags in the registry. A calibration mends no failed check."""
     client = registry.client
-    if named := re.fullmatch(r"models:/([^/@]+)(?:/(\d+)|@(.+))", ref):
-        name, number, alias = named.groups()
-        versions = [
-            client.get_model_version(name, number)
-            if number
-            else client.get_model_version_by_alias(name, alias)
-        ]
+    if ref.startswith("models:/"):
+        versions = [client.get_model_version(*registry.resolve(ref))]
     else:
         key = PurePath(ref).name
         runs = [run.info.run_id for run in registry.runs() if run.data.tags["model_key"] == key]

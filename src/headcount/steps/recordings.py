@@ -12,8 +12,8 @@ import numpy as np
 from headcount.errors import UnreadablePhotoError
 from headcount.geometry import Floats
 from headcount.media.addresses import is_stream, without_password
-from headcount.media.feed import feed
-from headcount.media.frames import Source, UnreadableSourceError
+from headcount.media.feed import feed, refuse
+from headcount.media.frames import Source
 from headcount.media.sources import find_sources, list_files
 from headcount.media.video import Extent, VideoWriter, measure_video, sample_video
 from headcount.runtime.digests import digest, file_digest
@@ -107,9 +107,6 @@ def record_streams(
         each: f"{FRAMES_FOLDER}/{frames_key(each)}/{datetime.now(UTC):%F}-{seconds:g}s.mp4"
         for each in streams
     }
-
-    def refuse(error: UnreadableSourceError) -> None:
-        raise error
 
     if missing := [stream for stream, name in names.items() if not store.exists(name)]:
         log.info("Recording %s for %g s", ", ".join(each.label for each in missing), seconds)
