@@ -2,7 +2,7 @@ BIN := .venv/bin
 SAMPLE := .venv/sample
 
 .DEFAULT_GOAL := help
-.PHONY: help run test lint bench scoreboard pipeline lock images check-images deploy undeploy env backup restore test-cluster
+.PHONY: help run test lint bench gpu scoreboard pipeline lock images check-images deploy undeploy env backup restore test-cluster
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
@@ -36,6 +36,10 @@ lint: .venv/installed ## Check style, types and the direction of imports
 
 bench: .venv/installed ## Time counting and labelling [MODEL=REF] [ARGS="--only counting"]; needs HEADCOUNT_DATA
 	$(BIN)/python -m benchmarks --model "$${MODEL:-starter}" $(ARGS)
+
+gpu: .venv/installed ## Check the GPU against the CPU, then time labelling, training and counting on it
+	$(BIN)/pytest -k fastest_device
+	$(BIN)/python -m benchmarks --only device
 
 scoreboard: .venv/installed ## Score every scene [MODEL=REF] [ARGS="--train --only Mall"]; needs HEADCOUNT_DATA
 	$(BIN)/python -m benchmarks.scoreboard --model "$${MODEL:-starter}" $(ARGS)

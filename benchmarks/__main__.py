@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 # The first two measure memory, so they go first, while this process is still small.
-NAMES = ["command", "steps", "counting", "server", "watch", "labelling"]
+NAMES = ["command", "steps", "counting", "server", "watch", "device", "labelling"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--model", default="starter")

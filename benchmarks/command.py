@@ -16,10 +16,15 @@ def main(ref: str, data: Path) -> None:
             "import torch": ("-c", "import torch"),
             "headcount --help": ("-m", "headcount", "--help"),
             "count 1 photo": (*count, photos[0]),
+            "count 1 thumbnail of 160x120": (*count, f"{folder}/1000/0.jpg"),
         }
         slow = {
             "count 30 photos": (*count, *photos[:30]),
             "count 300 photos": (*count, *photos[:300]),
+            "count 1,000 thumbnails": (*count, f"{folder}/1000"),
+            "count 10,000 thumbnails": (*count, f"{folder}/10000"),
+            "10 seconds of 1080p video": (*count, f"{folder}/1080p.mp4"),
+            "10 seconds of 4K video": (*count, f"{folder}/4K.mp4"),
             "count 9 megapixels": (*count, f"{folder}/10.jpg"),
             "count 102 megapixels": (*count, f"{folder}/100.jpg"),
             "6 minutes of 320x240 video, overlay and report": (*count, *drawn, f"{folder}/6.mp4"),

@@ -20,6 +20,7 @@ from headcount.evaluation.metrics import count_matches
 
 _FOUND_WITHIN = 12
 _COUNTED, _DRAWS = 10, 100
+_FIGURES = "people", "MAE", "bias", "missed", "false", "F1, 8 px"
 
 
 class Score(NamedTuple):
@@ -52,13 +53,16 @@ def calibrations(counts: np.ndarray) -> list[float]:
     return list(np.mean(rows, axis=0).tolist())
 
 
-def trained_on(scene: Scene, config: str | None) -> Counter:
+def trained_on(scene: Scene, config: str | None, preset: str | None) -> list[list[object]]:
+    """For each stage: its number, its figures and whether it passes its checks."""
     with tempfile.TemporaryDirectory() as folder:
         for number, file in enumerate(scene.training):
             Path(folder, f"{number}.jpg").write_bytes(file)
-        return Counter.load(
-            headcount.train(folder, preset=scene.preset, config=config, model_name="scoreboard").model
-        )
+        run = headcount.train(folder, preset=preset or scene.preset, config=config, model_name="scoreboard")
+    return [
+        [each.stage, *score(Counter.load(each.model), scene.scored).figures, not each.checks.failures]
+        for each in (stage.report for stage in run.stages)
+    ]
 
 
 def hard_cases(counter: Counter, data: Path) -> list[list[str]]:
@@ -86,18 +90,23 @@ def main() -> None:
     parser.add_argument("--model", default="starter")
     parser.add_argument("--train", action="store_true", help="train a model on each scene's own photos")
     parser.add_argument("--config", help="settings for --train")
+    parser.add_argument("--preset", help="for --train, in place of each scene's own")
     parser.add_argument("--only", nargs="+", choices=NAMES)
     arguments = parser.parse_args()
     if not os.environ.get("HEADCOUNT_DATA"):
         parser.error("set HEADCOUNT_DATA to the folder of the datasets")
-    data, counter, scores = Path(os.environ["HEADCOUNT_DATA"]), Counter.load(arguments.model), {}
-    for name in arguments.only or NAMES:
-        scene = read_scene(name, data)
-        scores[name] = score(
-            trained_on(scene, arguments.config) if arguments.train else counter, scene.scored
-        )
-    headings = ["scene", "people", "MAE", "bias", "missed", "false", "F1, 8 px"]
-    show(headings, [[name, *each.figures] for name, each in scores.items()])
+    data, names = Path(os.environ["HEADCOUNT_DATA"]), arguments.only or NAMES
+    if arguments.train:
+        rows = [
+            [name, *row]
+            for name in names
+            for row in trained_on(read_scene(name, data), arguments.config, arguments.preset)
+        ]
+        show(["scene", "stage", *_FIGURES, "passes its checks"], rows)
+        return
+    counter = Counter.load(arguments.model)
+    scores = {name: score(counter, read_scene(name, data).scored) for name in names}
+    show(["scene", *_FIGURES], [[name, *each.figures] for name, each in scores.items()])
     show(
         ["calibrated by ten photos", "MAE", "coverage", "draws under 80%"],
         [
@@ -106,7 +115,7 @@ def main() -> None:
             if len(each.counts) > 2 * _COUNTED
         ],
     )
-    if not (arguments.train or arguments.only):
+    if not arguments.only:
         show(["case", "result"], hard_cases(counter, data) + movement(counter, data))
 
 

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,9 @@ def main(ref: str, data: Path) -> None:
         with subprocess.Popen(arguments, env=os.environ | {"MLFLOW_TRACKING_URI": uri}) as server:
             try:
                 rows = [[name, median_seconds(partial(ask, body), 10)] for name, body in bodies.items()]
+                with ThreadPoolExecutor(10) as clients:
+                    rush = median_seconds(lambda: list(clients.map(ask, [{"body": photo}] * 10)), 10)
+                rows.append(["one from each of ten clients at once", rush])
             finally:
                 server.terminate()
     show(["1024x768 photos in a request to the server", "seconds"], rows)

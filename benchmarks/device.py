@@ -1,0 +1,92 @@
+"""The three jobs on the best device, and the host's work that must keep up with them."""
+
+import time
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.timing import show
+from headcount import Counter
+from headcount.config import Config, TrainingConfig
+from headcount.counting.networks import build_network
+from headcount.counting.scales import merge_levels, pyramid
+from headcount.geometry import Pixels
+from headcount.labelling.adaseem import label_photo
+from headcount.labelling.back_ends import load_segmenter
+from headcount.labelling.detector import TransformersDetector
+from headcount.labelling.heads import localize_heads
+from headcount.media.photos import decode_photo
+from headcount.runtime.device import best_device
+from headcount.training.examples import Example
+from headcount.training.loop import Trainer
+from headcount.training.recipes import load_recipe
+
+
+def main(ref: str, data: Path) -> None:
+    on_gpu = best_device().type == "cuda"
+    length = 20 if on_gpu else 1
+    paths = sorted((data / "ShanghaiTech/part_B/train_data/images").iterdir())
+    files, counter = [path.read_bytes() for path in paths[: 20 * length]], Counter.load(ref)
+    photos = [decode_photo(file, "a photo") for file in files[: 2 + 2 * length]]
+    examples, labelling = _labelled(photos)
+    training = {
+        kind: _steps(examples, TrainingConfig(network=kind), 20 * length) for kind in ("fast", "lean")
+    }
+    rows = [
+        ["photos counted, from their files' bytes", len(files) * _rate(lambda: counter([*files]), 1)],
+        ["photos decoded and merged across scales, by one thread", _host_rate(counter, files[0])],
+        ["photos labelled and localized", labelling],
+        *([f"training steps of the {kind} network", rate] for kind, rate in training.items()),
+        *(
+            [f"crops from the loader, with {workers} workers", _crops(examples, workers)]
+            for workers in (0, 2)
+        ),
+    ]
+    show([torch.cuda.get_device_name() if on_gpu else "no GPU", "a second"], rows)
+
+
+def _rate(work: Callable[[], object], repeats: int) -> float:
+    work()
+    started = time.perf_counter()
+    for _ in range(repeats):
+        work()
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return repeats / (time.perf_counter() - started)
+
+
+def _host_rate(counter: Counter, file: bytes) -> float:
+    maps = [counter.engine(level[None])[0] for level in pyramid(decode_photo(file, "a photo"))]
+    return _rate(lambda: (pyramid(decode_photo(file, "a photo")), merge_levels(maps, 0.5)), 20)
+
+
+def _labelled(photos: list[Pixels]) -> tuple[list[Example], float]:
+    config, examples = Config(), []
+    detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
+    segmenter, recipe, left = load_segmenter(config.labelling), load_recipe(config.training), iter(photos)
+
+    def label_next() -> None:
+        photo = next(left)
+        labels = label_photo(photo, detector, segmenter, config.labelling, np.random.default_rng(0))
+        examples.append(recipe.example(photo, localize_heads(labels, config)))
+
+    return examples, _rate(label_next, len(photos) - 1)
+
+
+def _trainer(examples: list[Example], config: TrainingConfig) -> Trainer:
+    return Trainer(build_network(config.network, config.backbone, pretrained=False), examples, config, [0])
+
+
+def _steps(examples: list[Example], config: TrainingConfig, count: int) -> float:
+    trainer = _trainer(examples, config)
+    batches = trainer.batches()
+    return _rate(lambda: trainer.advance(next(batches)), count)
+
+
+def _crops(examples: list[Example], workers: int) -> float:
+    config = TrainingConfig()
+    batches = _trainer(examples, config).batches(workers)
+    return 20 * config.batch * _rate(lambda: list(islice(batches, 20)), 10)
