@@ -43,11 +43,13 @@ class LabellingConfig(Section):
     detector: str = Field(
         "facebook/detr-resnet-50", description="Hub name or folder of a detector with a person class."
     )
-    detector_size: int = Field(384, ge=128, le=1344, description="Side of a tile as the detector sees it.")
+    detector_size: int = Field(
+        384, ge=128, le=1344, description="A tile's short side as the detector sees it."
+    )
     int8: bool = Field(True, description="Run DETR's backbone in int8 when there is no GPU.")
     tau: float = Field(0.1, ge=0, le=1, description="Zoom into a patch whose uncertain share is over this.")
     min_patch: int = Field(128, ge=32, description="Side of the smallest patch, in photo pixels.")
-    min_score: float = Field(0.3, gt=0, lt=1, description="Lowest detector score that makes a person.")
+    min_score: float = Field(0.35, gt=0, lt=1, description="Lowest mean of the tiles' scores for a person.")
     nms_distance: float = Field(0.7, gt=0, description="Heads closer than this many head widths merge.")
     sam: SegmenterName = Field("sam2", description="The SAM back end.")
     sam_weights: str | None = Field(
@@ -94,9 +96,11 @@ class TrainingConfig(Section):
         0.7, gt=0, description="Smallest scale of a crop of an annotated photo."
     )
     max_scale: float = Field(1.3, gt=0, description="Largest scale of a crop.")
-    trust_width: float = Field(20, ge=0, description="People narrower than this mark labels as incomplete.")
+    trust_width: float = Field(
+        20, ge=0, description="In uncertain regions, sure people this wide are trusted."
+    )
     hidden: float = Field(
-        0.13, ge=0, le=1, description="People too hidden to label, for each in a crowd that hides bodies."
+        0.2, ge=0, le=1, description="People too hidden to label, for each who stands in a crowd."
     )
     backgrounds: bool = Field(True, description="Learn as empty what never changes in a fixed camera's view.")
     probe: str | None = Field(

@@ -11,6 +11,7 @@ from PIL import Image
 from skimage import data as samples
 from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessor, ResNetConfig
 
+from benchmarks.scenes import read_scene
 from headcount.config import LabellingConfig, build_config
 from headcount.datasets import read_dataset
 from headcount.errors import HeadcountError
@@ -21,11 +22,13 @@ from headcount.labelling.back_ends import load_segmenter
 from headcount.labelling.detector import TransformersDetector
 from headcount.labelling.heads import localize_heads
 from headcount.labelling.masks import segment_people
+from headcount.labelling.merge import guess_heads
 from headcount.labelling.sam1 import read_weights
 from headcount.labelling.zoom import find_people
 from headcount.labels import Labels
-from headcount.media.photos import read_photo
+from headcount.media.photos import decode_photo, read_photo
 from headcount.training.targets import person_masks
+from headcount.training.trust import trusted_example
 from tests.support import people_at, write_video
 
 CONFIG = build_config("quick")
@@ -95,6 +98,22 @@ def test_most_annotated_heads_of_a_street_are_found(detector, validation):
     assert ((soft > 100) & (soft < 155)).any(), "the sampled prompts should disagree somewhere"
     unzoomed = find_people(photo, detector, LabellingConfig(min_patch=2048))
     assert len(unzoomed.boxes) < len(heads) / 2
+
+
+def test_a_seated_audience_is_labelled_about_once_each_and_trusted(detector, data):
+    file, truth = read_scene("lecture", data).scored[0]
+    photo, segmenter = decode_photo(file, "lecture"), load_segmenter(CONFIG.labelling)
+    labels = label_photo(photo, detector, segmenter, CONFIG.labelling, np.random.default_rng(0))
+    example = trusted_example(photo, localize_heads(labels, CONFIG), CONFIG.training.trust_width)
+    assert len(example.people) == pytest.approx(len(truth), rel=0.2)
+    assert len(example.trusted_heads()) > 0.8 * len(example.people)
+
+
+def test_boxes_in_a_wide_photo_do_not_slip_off_their_heads(detector, data):
+    file, truth = read_scene("lecture", data).scored[0]
+    seen = find_people(decode_photo(file, "lecture"), detector, LabellingConfig(min_patch=2048))
+    heads = box_centres(guess_heads(seen.boxes[seen.scores > 0.8]))
+    assert count_matches(heads, truth, 16) > 0.7 * len(heads) > 5
 
 
 @pytest.mark.parametrize("source", ["sam2", "hub", "pth"])

@@ -89,11 +89,13 @@ def test_its_labels_open_whole(released):
         assert all(np.array_equal(array, arrays[name]) for name, array in opened.items())
 
 
-def test_a_new_run_reuses_its_labels_and_adds_to_its_registry(cli, crops, released):
+def test_a_new_run_leaves_its_labels_and_adds_to_its_registry(cli, crops, released):
     root, home = released[0], ("--home", released[0] / "home")
+    labels = {path: path.read_bytes() for path in root.glob("home/artifacts/*/*/*.npz")}
     options = "--config", root / "config", "--limit=2", "--init=starter", "--stages=1", "--json"
     summary = cli("run", crops, *options, *home).json()
-    assert (summary["stages"][0]["labelled"], summary["registered"]) == (0, "models:/headcount/4")
+    assert (summary["stages"][0]["labelled"], summary["registered"]) == (2, "models:/headcount/4")
+    assert all(path.read_bytes() == data for path, data in labels.items())
     assert cli("promote", "headcount", "--version=4", "--yes", "--force", *home).status == 0
     assert (
         "Version 3 of headcount is the champion again" in cli("promote", "headcount", "--rollback", *home).out

@@ -6,10 +6,9 @@ from headcount.config import build_config
 from headcount.errors import HeadcountError
 from headcount.runtime.digests import digest
 from headcount.steps.job import Job
-from headcount.steps.labeller_key import labeller_key
+from headcount.steps.keys import labeller_key
 from headcount.steps.photo_set import Photo, PhotoSet, Shard
 from headcount.steps.request import RunRequest
-from headcount.storage.store import LocalStore
 
 ORDER = ["masks 1", "heads 1", "model 1", "masks 2", "heads 2", "model 2", "masks 3", "heads 3", "model 3"]
 
@@ -88,7 +87,7 @@ def test_addresses_survive_the_trip_between_pods_and_restated_defaults():
 def test_labels_are_keyed_by_the_content_of_the_weights_and_not_their_name(tmp_path):
     def key(name):
         weights = {"detector": str(tmp_path / name), "sam_weights": str(tmp_path / name)}
-        return labeller_key(build_config("quick", {"labelling": weights}), LocalStore(tmp_path / "store"))
+        return labeller_key(build_config("quick", {"labelling": weights}))
 
     for name in ("a.pth", "copy.pth"):
         (tmp_path / name).write_bytes(b"first")

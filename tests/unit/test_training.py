@@ -42,23 +42,21 @@ def showing(heights):
 
 
 def test_only_pseudo_labels_in_a_crowd_stand_for_hidden_people():
-    people = showing([20, 20, 20])
+    people = showing([60, 60, 60])
     weights = head_weights(people, hidden=0.25)
     assert weights.tolist() == [1.25, 1.25, 1]
     assert head_targets(people.heads, (20, 50), weights=weights).density.sum() == pytest.approx(3.5)
-    specks = replace(people, boxes=people.boxes / 4, heads=people.heads / 4)
-    assert head_weights(specks, hidden=0.25) == pytest.approx([0.85, 0.85, 1])
     assert head_weights(people[:1], hidden=0.25).tolist() == [1]
     assert head_weights(replace(people, stages=np.full(3, ANNOTATED)), hidden=0.25).tolist() == [1, 1, 1]
 
 
 def test_a_reprompted_person_stands_for_nobody_else():
-    people = replace(showing([20, 20, 20]), stages=np.uint8([1, 2, 1]))
+    people = replace(showing([60, 60, 60]), stages=np.uint8([1, 2, 1]))
     assert head_weights(people, hidden=0.25).tolist() == [1.25, 1, 1]
 
 
-def test_the_more_of_a_body_shows_the_fewer_people_are_hidden():
-    assert head_weights(showing([40, 70, 70]), hidden=0.25).tolist() == [1.125, 1, 1]
+def test_those_who_sit_hide_nobody():
+    assert head_weights(showing([20, 30, 30]), hidden=0.25).tolist() == [1, 1.125, 1]
 
 
 @given(seeds)
@@ -113,17 +111,10 @@ def test_distortion_moves_nothing(seed):
     )
 
 
-def test_a_weak_detection_is_neither_person_nor_background_until_it_is_confirmed():
-    labels = labels_of(people_at([40, 40, 80, 160], score=0.4), 200, 200)
-    example = trusted_example(np.zeros((200, 200, 3), np.uint8), labels, 20)
-    assert (len(example.people), example.trusted[12, 15], example.trusted[45, 45]) == (0, False, True)
-    confirmed = trusted_example(example.photo, replace(labels, confirmed=~labels.confirmed), 20)
-    assert len(confirmed.trusted_heads()) == 1
-
-
 def test_a_counters_own_find_is_learnt_only_once_its_region_is_confirmed():
     people = replace(people_at([(40, 40, 48, 60), (60, 40, 68, 60)]), stages=np.uint8([1, 2]))
     labels, photo = labels_of(people, 200, 200), np.zeros((200, 200, 3), np.uint8)
+    labels.uncertain[:20, :20] = True
     assert trusted_example(photo, labels, 20).people.stages.tolist() == [1]
     confirmed = replace(labels, confirmed=~labels.confirmed)
     assert trusted_example(photo, confirmed, 20).people.stages.tolist() == [1, 2]
@@ -196,23 +187,28 @@ def test_examples_on_disk_equal_those_in_memory():
         np.testing.assert_array_equal(stored.people.masks, example.people.masks)
 
 
-def test_trust_covers_large_people_and_far_background_but_not_the_surroundings_of_small_people():
+def test_trust_covers_large_people_and_far_background_but_not_an_uncertain_crowd():
     labels = labels_of(people_at([(40, 40, 48, 60), (60, 40, 100, 160)]), 400, 400)
+    assert trusted_region(labels, trust_width=20).all()
+    labels.uncertain[:20, :20] = True
     trusted = trusted_region(labels, trust_width=20)
-    assert not trusted[8, 8]
+    assert not trusted[12, 11]
     assert trusted[12, 17]
     assert trusted[90, 90]
     assert trusted_region(replace(labels, confirmed=~labels.confirmed), trust_width=20).all()
 
 
-@pytest.mark.parametrize(
-    ("trusted", "level", "direction"), [(True, 0.5, 1), (True, 0.01, -1), (False, 0.5, 0), (False, 0.01, -1)]
-)
-def test_untrusted_labels_are_only_a_floor(trusted, level, direction):
+def pull(trusted, level):
+    """How hard the loss pushes a level of density down, against labels of 0.1."""
     density = torch.full((1, 8, 8), level, requires_grad=True)
     terms = trusted_density_loss(density, torch.full((1, 8, 8), 0.1), torch.full((1, 8, 8), trusted))
     sum(terms.values()).backward()
-    assert (density.grad.sign() == direction).all()
+    return density.grad.mean().item()
+
+
+def test_untrusted_labels_are_a_full_floor_and_a_soft_ceiling():
+    assert pull(False, 0.01) == pytest.approx(pull(True, 0.01))
+    assert pull(False, 0.01) < 0 < pull(False, 0.5) < pull(True, 0.5) / 5
 
 
 def test_the_robust_loss_of_a_worked_example():

@@ -21,6 +21,8 @@ from headcount.geometry import (
 )
 from headcount.labelling.detector import PersonDetector
 from headcount.labelling.merge import guess_heads, merge_detections
+from headcount.labelling.uncertainty import uncertain_region
+from headcount.labelling.votes import Ballot, clearness, tally
 
 _MARGIN = 0.125  # Context on each side of a patch, as a share of it.
 _UNCONDITIONAL_LEVELS = 2  # A coarse view misses small people without a trace.
@@ -41,9 +43,7 @@ class Sightings:
 class _View:
     """What the detector saw in one tile, in photo pixels."""
 
-    boxes: Floats
-    scores: Floats
-    small: Bools
+    people: Ballot
     crowds: Floats
     """Boxes around people that it could not tell apart."""
     doubts: Floats
@@ -55,7 +55,7 @@ def find_people(photo: Pixels, detector: PersonDetector, config: LabellingConfig
     height, width = photo.shape[:2]
     shape = map_shape(height, width)
     doubted, crowded = np.zeros(shape, bool), np.zeros(shape, bool)
-    levels: list[list[_View]] = []
+    ballots = []
     for level in count():
         side = max(height, width) / 2**level
         if level > 0 and side < 0.75 * config.min_patch:
@@ -65,14 +65,14 @@ def find_people(photo: Pixels, detector: PersonDetector, config: LabellingConfig
             patches = [patch for patch in patches if doubted[_cells(patch)].mean() > config.tau]
         if not patches:
             break
-        levels.append(_look(photo, patches, side, detector, config))
-        for patch, view in zip(patches, levels[-1], strict=True):
+        for patch, view in zip(patches, _look(photo, patches, side, detector, config), strict=True):
+            ballots.append(view.people)
             cells = _cells(patch)
             doubted[cells] = _paint_patch(patch, np.vstack([view.crowds, view.doubts]))
             # A closer look that sees nobody clearly has not resolved the crowd.
-            crowded[cells] &= not (view.scores > _SURE_SCORE).any()
+            crowded[cells] &= not (view.people.scores > _SURE_SCORE).any()
             crowded[cells] |= _paint_patch(patch, view.crowds)
-    return _conclude(levels, crowded, config)
+    return _conclude(ballots, crowded, config)
 
 
 def _patches(height: int, width: int, side: float) -> list[Indices]:
@@ -100,7 +100,9 @@ def _look(
     frame = np.array(photo.shape[1::-1])
     size = np.minimum(round(side * (1 + 2 * _MARGIN)), frame)
     corners = [np.clip((patch[:2] + patch[2:] - size) // 2, 0, frame - size) for patch in patches]
-    input_width, input_height = np.maximum(size * config.detector_size // size.max(), 32)
+    # With a shorter side, DETR's boxes slip down by about a head.
+    short_side = max(size.min(), size.max() // 2)
+    input_width, input_height = np.maximum(size * config.detector_size // short_side, 32)
     tiles = (resize(photo[y : y + size[1], x : x + size[0]], input_width, input_height) for x, y in corners)
     return [
         _interpret(unit_boxes, scores, corner, size, frame, config.min_score)
@@ -125,23 +127,21 @@ def _interpret(
     doubtful = ~crowd & (small | (likely.sum() >= _SATURATED))
     heads = guess_heads(boxes[doubtful])
     return _View(
-        boxes[person],
-        scores[person],
-        small[person],
+        Ballot(np.hstack([corner, corner + size], dtype=np.float32), boxes[person], scores[person]),
         # With few people in view, a wide box is a part of somebody close.
         crowds=boxes[crowd & wide & (likely.sum() >= _SATURATED // 2)],
         doubts=boxes_around(box_centres(heads), 4 * box_sizes(heads)),
     )
 
 
-def _conclude(levels: list[list[_View]], crowded: Bools, config: LabellingConfig) -> Sightings:
-    views = [(view, ~view.small | (level is levels[-1])) for level in levels for view in level]
-    boxes = np.vstack([view.boxes[usable] for view, usable in views])
-    scores = np.concatenate([view.scores[usable] for view, usable in views])
+def _conclude(ballots: list[Ballot], crowded: Bools, config: LabellingConfig) -> Sightings:
+    boxes, scores = tally(ballots)
     kept = merge_detections(boxes, scores, config.nms_distance)
+    kept = kept[scores[kept] > _WEAK_SCORE]
     boxes, scores = boxes[kept], scores[kept]
     # At the photo's top edge, the head may well be out of the frame.
-    person = (scores > config.min_score) & (boxes[:, 1] > 1)
-    unexplained = guess_heads(boxes[~person])
-    doubts = boxes_around(box_centres(unexplained), 1.5 * box_sizes(unexplained))
-    return Sightings(boxes[person], scores[person], crowded | paint_boxes(crowded.shape, doubts))
+    headed = boxes[:, 1] > 1
+    sureness = headed * scores * clearness(box_sizes(boxes)[:, 0], ballots[-1].tile[None])
+    uncertain = uncertain_region(box_centres(guess_heads(boxes)), sureness, crowded)
+    person = headed & (scores > config.min_score)
+    return Sightings(boxes[person], scores[person], uncertain)

@@ -8,9 +8,10 @@ from typing import Literal
 
 from headcount.config import Config
 from headcount.runtime.digests import digest
+from headcount.runtime.weights import weights_digest
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 2, "localize": 4, "train": 8, "reprompt": 3, "calibrate": 1}
+_REVISIONS = {"label": 3, "localize": 4, "train": 9, "reprompt": 3, "calibrate": 1}
 
 type LabelKind = Literal["masks", "heads"]
 """Labels before and after the localize step."""
@@ -20,6 +21,13 @@ type Keys = dict[tuple[LabelKind | Literal["model"], int], str]
 
 def step_key(step: str, *inputs: object) -> str:
     return digest(json.dumps([step, _REVISIONS[step], *inputs], default=dict, sort_keys=True).encode())[:20]
+
+
+def labeller_key(config: Config) -> str:
+    """The key of a run's first masks, from the content of the weights that make them."""
+    labelling = config.labelling
+    weights = " ".join(map(weights_digest, (labelling.detector, labelling.sam_model)))
+    return step_key("label", config.seed, labelling.model_dump(exclude={"detector", "sam_weights"}), weights)
 
 
 def stage_keys(config: Config, first_masks: str, start: str, training_inputs: str) -> Keys:

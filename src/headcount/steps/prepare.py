@@ -18,7 +18,7 @@ from headcount.runtime.progress import log, track
 from headcount.steps.artifacts import PHOTOS_FILE, annotation_name
 from headcount.steps.frames import store_frames
 from headcount.steps.job import Job
-from headcount.steps.labeller_key import labeller_key
+from headcount.steps.keys import labeller_key
 from headcount.steps.photo_set import Photo, PhotoSet
 from headcount.steps.recordings import Inputs, find_inputs
 from headcount.steps.request import RunRequest
@@ -59,7 +59,7 @@ def prepare_labelling(request: RunRequest, workspace: Workspace) -> Job:
     """A job that is complete enough for labelling."""
     config, store = request.config(), open_store(workspace.store)
     photos = _read_photos(request, store, config)
-    key = "" if all(photo.annotation for photo in photos.every) else labeller_key(config, store)
+    key = "" if all(photo.annotation for photo in photos.every) else labeller_key(config)
     return Job(request=request, config=config, photos=photos, store=store.uri(), labeller_key=key)
 
 

@@ -13,6 +13,7 @@ from headcount.training.targets import person_masks
 
 _BLOCK = 32 // CELL
 _BLOCK_WEIGHT = 0.3
+_EXCESS_WEIGHT = 0.1
 _CENTRE_WEIGHT = 0.3
 _SIZE_WEIGHT = 0.3
 _L2_WEIGHT = 10
@@ -35,8 +36,8 @@ def trusted_density_loss(
     trusted: torch.Tensor,
     by_cell: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] = poisson_loss,
 ) -> dict[str, torch.Tensor]:
-    """A loss by cell, and L1 by block. Where labels are incomplete, they are only a floor."""
-    cells = by_cell(torch.where(trusted, density, density.minimum(target)), target)
+    """A loss by cell, and L1 by block. Where labels are incomplete, they are a floor and a soft ceiling."""
+    cells = by_cell(density, target) * torch.where(trusted | (density < target), 1, _EXCESS_WEIGHT)
     error = density - target
     both_ways, shortfall = (
         functional.avg_pool2d(part, _BLOCK, divisor_override=1)

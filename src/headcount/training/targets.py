@@ -8,16 +8,14 @@ import torch
 from scipy.spatial import KDTree
 
 from headcount.geometry import CELL, Floats, box_centres, box_sizes, paint_boxes
-from headcount.labels import ANNOTATED, People
+from headcount.labels import People
 from headcount.training.examples import Example
 
 _SIGMA_PER_WIDTH = 0.25
 _SIGMA_RANGE = (2.0, 12.0)
 _FIXED_SIGMA = 4.0
 _CROWDED_WITHIN = 3  # In head widths, from the nearest head.
-_BUST_TO_WHOLE = (2, 6)  # How much of a person shows, in head widths.
-_SPECK_TO_CLEAR = (4, 8)
-_SPECK_WEIGHT = 0.85
+_SEATED_TO_STANDING = (2, 4)  # How much of a person shows, in head widths.
 
 
 class Targets(NamedTuple):
@@ -32,17 +30,13 @@ class Targets(NamedTuple):
 def head_weights(people: People, hidden: float) -> Floats:
     """(N,) how many people each stands for.
 
-    Where a crowd hides people's bodies, it hides some people altogether. But shrunk to specks, not even
-    all the labelled ones can be told apart, by the network or by anyone who checks its count.
+    People who stand close hide others from the labeller. Rows of seats are built to hide nobody.
     """
     centres, widths = box_centres(people.heads), box_sizes(people.heads)[:, 0]
-    gaps = KDTree(centres).query(centres, [2])[0][:, 0]
-    crowded = (gaps < _CROWDED_WITHIN * widths) & (people.stages != ANNOTATED)
-    clear = np.interp(box_sizes(people.boxes)[:, 1] / widths, _BUST_TO_WHOLE, (1 + hidden, 1))
-    # A re-prompted person is one of those who were hidden, and is prompted as a bust whatever shows.
-    clear[people.stages > 1] = 1
-    in_a_crowd = _SPECK_WEIGHT + (clear - _SPECK_WEIGHT) * np.interp(widths, _SPECK_TO_CLEAR, (0, 1))
-    return np.where(crowded, in_a_crowd, 1).astype(np.float32)
+    crowded = KDTree(centres).query(centres, [2])[0][:, 0] < _CROWDED_WITHIN * widths
+    standing = np.interp(box_sizes(people.boxes)[:, 1] / widths, _SEATED_TO_STANDING, (0, 1))
+    # Annotations leave nobody out, and a re-prompted person is one of those who were hidden.
+    return np.asarray(1 + hidden * standing * crowded * (people.stages == 1), np.float32)
 
 
 def head_targets(

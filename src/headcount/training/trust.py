@@ -9,7 +9,6 @@ from headcount.geometry import (
     Pixels,
     box_centres,
     box_sizes,
-    boxes_around,
     cells_of,
     paint_boxes,
 )
@@ -17,38 +16,24 @@ from headcount.labels import Labels
 from headcount.training.examples import Example
 
 SURE_SCORE = 0.7
-_WEAK_SCORE = 0.55
-_AROUND_SMALL = 56.0
 _WIDEST_GAP = np.ones((100 // CELL,) * 2, np.uint8)
 _FRINGE = np.ones((36 // CELL,) * 2, np.uint8)
 
 
 def trusted_example(photo: Pixels, labels: Labels, trust_width: float) -> Example:
     people, trusted = labels.people, trusted_region(labels, trust_width)
-    # A weak detection is neither a person nor background, until a counter has confirmed it.
-    centres = box_centres(people.heads)
-    cells = cells_of(centres, trusted.shape)
-    weak = (people.stages == 1) & (people.scores < _WEAK_SCORE) & ~labels.confirmed[cells]
-    doubted = paint_boxes(trusted.shape, boxes_around(centres[weak], 1.5 * box_sizes(people.heads[weak])))
-    trusted &= ~doubted
     # A counter's own finds must not be its floor, or it would count higher with every stage.
-    unproven = (people.stages > 1) & ~trusted[cells]
-    return Example(photo, people[~weak & ~unproven], trusted)
+    unproven = (people.stages > 1) & ~trusted[cells_of(box_centres(people.heads), trusted.shape)]
+    return Example(photo, people[~unproven], trusted)
 
 
 def trusted_region(labels: Labels, trust_width: float) -> Bools:
-    """Region map: everything but uncertain areas and the surroundings of small people.
-
-    The detector misses small people, so where it has found one there are likely more. What sure,
-    large people cover is trusted all the same, and so is what a counter has confirmed.
-    """
-    people, shape = labels.people, labels.uncertain.shape
-    large = box_sizes(people.boxes)[:, 0] >= trust_width
-    near_small = paint_boxes(shape, boxes_around(box_centres(people.heads[~large]), _AROUND_SMALL))
+    """Region map: all but the uncertain areas; there, what clear people cover or a counter confirms."""
+    people = labels.people
     # Where a crowd is densest, in its gaps and at its far edge, the detector sees nothing at all.
-    doubted = closed(labels.uncertain | near_small).view(np.uint8)
-    covered = paint_boxes(shape, people.boxes[large & (people.scores > SURE_SCORE)])
-    return np.asarray((cv2.dilate(doubted, _FRINGE) == 0) | covered | labels.confirmed)
+    doubted = cv2.dilate(closed(labels.uncertain).view(np.uint8), _FRINGE) > 0
+    clear = (box_sizes(people.boxes)[:, 0] >= trust_width) & (people.scores > SURE_SCORE)
+    return np.asarray(~doubted | paint_boxes(doubted.shape, people.boxes[clear]) | labels.confirmed)
 
 
 def closed(region: Bools) -> Bools:
