@@ -11,6 +11,7 @@ import torch
 from benchmarks.timing import show
 from headcount import Counter
 from headcount.config import Config, TrainingConfig
+from headcount.counting.counter import SEPARATION
 from headcount.counting.networks import build_network
 from headcount.counting.scales import merge_levels, pyramid
 from headcount.geometry import Pixels
@@ -60,7 +61,7 @@ def _rate(work: Callable[[], object], repeats: int) -> float:
 
 def _host_rate(counter: Counter, file: bytes) -> float:
     maps = [counter.engine(level[None])[0] for level in pyramid(decode_photo(file, "a photo"))]
-    return _rate(lambda: (pyramid(decode_photo(file, "a photo")), merge_levels(maps, 0.5)), 20)
+    return _rate(lambda: (pyramid(decode_photo(file, "a photo")), merge_levels(maps, SEPARATION)), 20)
 
 
 def _labelled(photos: list[Pixels]) -> tuple[list[Example], float]:

@@ -46,6 +46,12 @@ def boxes_around(centres: Floats, sizes: NDArray[np.floating] | float) -> Floats
     return np.hstack([centres - sizes / 2, centres + sizes / 2], dtype=np.float32)
 
 
+def shared_areas(boxes: Floats, others: Floats) -> Floats:
+    """(N,) the area of each pair's intersection. Either side may be a single box."""
+    sides = np.minimum(boxes[..., 2:], others[..., 2:]) - np.maximum(boxes[..., :2], others[..., :2])
+    return np.asarray(sides.clip(0).prod(axis=-1))
+
+
 def paint_boxes(shape: tuple[int, ...], boxes: Floats) -> Bools:
     """A region map that is true in every cell that a box touches."""
     painted = np.zeros(shape, bool)

@@ -192,6 +192,7 @@ def test_trust_covers_large_people_and_far_background_but_not_an_uncertain_crowd
     assert trusted_region(labels, trust_width=20).all()
     labels.uncertain[:20, :20] = True
     trusted = trusted_region(labels, trust_width=20)
+    assert not trusted[8, 8]
     assert not trusted[12, 11]
     assert trusted[12, 17]
     assert trusted[90, 90]

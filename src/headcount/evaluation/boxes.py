@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from headcount.geometry import Bools, Floats, box_centres, box_sizes
+from headcount.geometry import Bools, Floats, box_centres, box_sizes, shared_areas
 
 IOUS = (0.3, 0.5)
 
@@ -29,10 +29,7 @@ class BoxScore:
         nearby = KDTree(box_centres(truth)).query_ball_point(box_centres(boxes), reach, p=np.inf)
         for index in np.argsort(-scores, kind="stable"):
             if len(near := np.array(nearby[index], np.intp)):
-                sides = np.minimum(boxes[index, 2:], truth[near, 2:]) - np.maximum(
-                    boxes[index, :2], truth[near, :2]
-                )
-                overlap = sides.clip(0).prod(axis=1)
+                overlap = shared_areas(boxes[index], truth[near])
                 ious = free[:, near] * overlap / np.maximum(areas[index] + true_areas[near] - overlap, 1e-9)
                 hits[:, index] = ious.max(axis=1) >= IOUS
                 free[np.arange(len(IOUS)), near[ious.argmax(axis=1)]] &= ~hits[:, index]

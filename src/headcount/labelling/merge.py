@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 from scipy.spatial import KDTree
 
-from headcount.geometry import Floats, Indices, box_centres, box_sizes, boxes_around
+from headcount.geometry import Floats, Indices, box_centres, box_sizes, boxes_around, shared_areas
 from headcount.labels import MASK_SHAPE, People
 
 _BEYOND_DOUBT = 0.9
@@ -51,8 +51,7 @@ def merge_detections(boxes: Floats, scores: Floats, distance: float) -> Indices:
         kept[person] = score > 0.95 or covered[person] < min(score + 0.1, 0.85)
         if kept[person]:
             near = np.array(neighbours[person])
-            overlap = np.minimum(boxes[near, 2:], box[2:]) - np.maximum(boxes[near, :2], box[:2])
-            share = overlap.clip(0).prod(axis=1) / sizes[near].prod(axis=1)
+            share = shared_areas(boxes[near], box) / sizes[near].prod(axis=1)
             covered[near] = np.maximum(covered[near], share)
     return order[kept]
 

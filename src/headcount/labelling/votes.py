@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from headcount.geometry import Bools, Floats, Indices, box_centres, box_sizes
+from headcount.geometry import Bools, Floats, Indices, box_centres, box_sizes, shared_areas
 from headcount.labelling.merge import guess_heads
 
 _SAME_PERSON = 0.3  # An IoU.
@@ -72,7 +72,7 @@ def _overlaps(box: Floats, others: Floats, bottoms: Floats) -> Floats:
     """IoUs of what lies above `bottoms`, where one of the two tiles ends."""
     pairs = np.stack(np.broadcast_arrays(box, others))
     pairs[..., 3] = np.minimum(pairs[..., 3], bottoms)
-    shared = (pairs[..., 2:].min(axis=0) - pairs[..., :2].max(axis=0)).clip(0).prod(axis=1)
+    shared = shared_areas(*pairs)
     areas = (pairs[..., 2:] - pairs[..., :2]).clip(0).prod(axis=2).sum(axis=0)
     return np.asarray(shared / (areas - shared + 1e-6))
 
