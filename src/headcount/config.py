@@ -20,6 +20,7 @@ from headcount.errors import HeadcountError
 
 Network = Literal["fast", "lean", "paper", "head-mask"]
 RecipeName = Literal["trust-and-shrink", "robust", "head-mask"]
+OptimizerName = Literal["soap", "adamw"]
 DetectorName = Literal["transformers"]
 SegmenterName = Literal["sam2", "segment-anything"]
 
@@ -87,8 +88,9 @@ class TrainingConfig(Section):
     epochs: int | None = Field(None, ge=1, description="Passes over the photos; replaces `steps` if set.")
     batch: int = Field(8, ge=1, description="Crops a step.")
     crop: int = Field(192, ge=64, multiple_of=32, description="Side of a training crop.")
+    optimizer: OptimizerName = Field("adamw", description="`adamw`, or `soap`, which suits the lean network.")
     learning_rate: float = Field(1e-3, gt=0, description="Peak learning rate.")
-    weight_decay: float = Field(0.01, ge=0, description="AdamW's decay; 0 makes it Adam.")
+    weight_decay: float = Field(0.01, ge=0, description="The optimizer's decoupled weight decay.")
     anneal: bool = Field(True, description="Warm the learning rate up, then lower it by a cosine.")
     warm_start: bool = Field(True, description="Start each stage from the one before.")
     min_scale: float = Field(0.27, gt=0, description="Smallest scale of a crop.")
@@ -156,8 +158,9 @@ class Config(Section):
 
 
 _QUICK: dict[str, Any] = {"frames": 80, "training": {"steps": 1500}, "reprompting": {"max_prompts": 150}}
+_LEAN = {"network": "lean", "optimizer": "soap", "learning_rate": 2e-3, "steps": 1000}
 PRESETS: dict[str, dict[str, Any]] = {
-    "lean": _QUICK | {"training": _QUICK["training"] | {"network": "lean"}},
+    "lean": _QUICK | {"training": _LEAN},
     "quick": _QUICK,
     "standard": {},
     "paper": {

@@ -3,6 +3,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -231,17 +232,19 @@ def test_the_robust_loss_of_a_worked_example():
 
 
 @pytest.mark.parametrize(
-    ("network", "backbone", "recipe"),
+    ("network", "backbone", "recipe", "optimizer"),
     [
-        ("fast", "resnet18", "trust-and-shrink"),
-        ("paper", "vgg11", "robust"),
-        ("head-mask", "resnet18", "head-mask"),
+        ("lean", "resnet18", "trust-and-shrink", "soap"),
+        ("paper", "vgg11", "robust", "adamw"),
+        ("head-mask", "resnet18", "head-mask", "soap"),
     ],
 )
 @pytest.mark.parametrize("stop", [2, 5])
-def test_resuming_from_a_checkpoint_gives_the_very_same_weights(network, backbone, recipe, stop, monkeypatch):
+def test_resuming_from_a_checkpoint_gives_the_very_same_weights(
+    network, backbone, recipe, optimizer, stop, monkeypatch
+):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    config = TrainingConfig(network=network, recipe=recipe, steps=6, batch=2, crop=64)
+    config = TrainingConfig(network=network, recipe=recipe, optimizer=optimizer, steps=11, batch=2, crop=64)
 
     def trainer():
         return Trainer(
@@ -257,6 +260,24 @@ def test_resuming_from_a_checkpoint_gives_the_very_same_weights(network, backbon
             each.advance(batch)
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
     assert resumed.curves == whole.curves
+
+
+def test_a_checkpoint_of_format_1_goes_on_with_its_averages(monkeypatch):
+    config = TrainingConfig(network="lean", optimizer="soap", steps=4, batch=2, crop=64)
+    old, new = (
+        Trainer(build_network("lean", "resnet18", pretrained=False), [dotted_example()], each, seed=[0])
+        for each in (config.model_copy(update={"optimizer": "adamw"}), config)
+    )
+    old.advance(next(old.batches()))
+    with monkeypatch.context() as released:
+        released.setattr("headcount.training.loop.CHECKPOINT_FORMAT", 1)
+        stored = old.checkpoint()
+    new.resume(stored)
+    kept, wanted = (safetensors.torch.load(each) for each in (new.checkpoint(), stored))
+    torch.testing.assert_close(kept | {"notes": 0}, wanted | {"notes": 0}, rtol=0, atol=0)
+    for batch in new.batches():
+        new.advance(batch)
+    assert [point["step"] for point in new.curves] == [1, 2, 3, 4]
 
 
 def test_the_lean_network_starts_from_the_channels_that_matter():

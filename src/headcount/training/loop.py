@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import safetensors.torch
@@ -11,16 +12,23 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader
 
-from headcount.config import TrainingConfig
+from headcount.config import OptimizerName, TrainingConfig
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
 from headcount.runtime.device import autocast, best_device, fastest_dtype, normalized
-from headcount.training.batches import Batch, Batches
+from headcount.training.batches import Batch, Batches, Cropper
 from headcount.training.examples import Example
 from headcount.training.losses import head_terms
+from headcount.training.optimizer import Soap
 from headcount.training.recipes import load_recipe
+from headcount.training.sampling import CropSampler
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
+"""Adds SOAP's state to Adam's."""
+_OPTIMIZERS: dict[OptimizerName, Callable[..., torch.optim.Optimizer]] = {
+    "soap": Soap,
+    "adamw": partial(torch.optim.AdamW, fused=True),
+}
 _WARM_UP = 0.05
 _FROZEN_NORMS_FROM = 0.75
 _CURVE_POINTS = 100
@@ -29,19 +37,26 @@ _MOST_WORKERS = 8
 
 class Trainer:
     def __init__(
-        self, network: nn.Module, examples: Sequence[Example], config: TrainingConfig, seed: Sequence[int]
+        self,
+        network: nn.Module,
+        examples: Sequence[Example],
+        config: TrainingConfig,
+        seed: Sequence[int],
+        crop: Cropper | None = None,
     ) -> None:
+        """`crop` draws each crop, in place of the examples' own sampler."""
         self.steps = config.steps_for(len(examples))
         self.step = 0
         self.curves: list[dict[str, float]] = []
         """The loss terms at up to a hundred steps."""
         self._config = config
-        self._recipe, self._batches = load_recipe(config), Batches(examples, config, seed)
+        self._recipe = load_recipe(config)
+        self._batches = Batches(crop or CropSampler(examples, config).crop, config, seed)
         self._device = best_device()
         self._dtype = fastest_dtype(self._device)
         self.network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._optimizer = torch.optim.AdamW(
-            network.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
+        self._optimizer = _OPTIMIZERS[config.optimizer](
+            network.parameters(), config.learning_rate, weight_decay=config.weight_decay
         )
         self._scaler = torch.GradScaler(self._device.type, enabled=self._dtype == torch.float16)
         for module in network.modules():
@@ -121,12 +136,11 @@ class Trainer:
             raise HeadcountError("this checkpoint comes from a newer Headcount; upgrade to continue the run")
         self.step, self.curves = notes["step"], notes["curves"]
         self.network.load_state_dict({name: tensors[f"network/{name}"] for name in self.network.state_dict()})
-        for index, parameter in enumerate(self.network.parameters()):
-            if f"optimizer/{index}/step" in tensors:
-                # The fused optimizer needs its averages laid out in memory as the parameter is.
-                self._optimizer.state[parameter] = {
-                    "step": tensors[f"optimizer/{index}/step"].to(self._device)
-                } | {
-                    name: torch.empty_like(parameter).copy_(tensors[f"optimizer/{index}/{name}"])
-                    for name in ("exp_avg", "exp_avg_sq")
-                }
+        parameters, optimizer = list(self.network.parameters()), self._optimizer.state_dict()
+        for key, tensor in tensors.items():
+            if key.startswith("optimizer/"):
+                _, index, name = key.split("/")
+                if name.startswith("exp_avg"):  # Fused AdamW needs these laid out as the parameter is.
+                    tensor = torch.empty_like(parameters[int(index)]).copy_(tensor)
+                optimizer["state"].setdefault(int(index), {})[name] = tensor
+        self._optimizer.load_state_dict(optimizer)
