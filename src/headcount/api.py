@@ -89,7 +89,7 @@ class Counter(PixelCounter):
         if not isinstance(photo, list | tuple):
             return self.count_pixels(_pixels(photo, "the photo"))
         decoded = (_pixels(each, f"photo {number}") for number, each in enumerate(photo, start=1))
-        batches = in_batches(decoded, self.batch)
+        batches = in_batches(decoded, self.batch, lambda pixels: pixels.nbytes)
         return [crowd for batch in batches for crowd in self.count_batch(batch)]
 
     def scan(

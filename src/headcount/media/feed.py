@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from headcount.errors import HeadcountError, UnreadablePhotoError
-from headcount.geometry import Pixels
 from headcount.media.frames import Frame, Source, UnreadableSourceError
 from headcount.media.photos import read_photo
 from headcount.storage.store import split_location
@@ -65,12 +64,12 @@ def _batches(
         yield from LiveStreams(dict.fromkeys(streams, fps), duration, on_unreadable)
 
 
-def in_batches(photos: Iterable[Pixels], most: int) -> Iterator[list[Pixels]]:
-    """Large photos come in smaller batches."""
-    batch: list[Pixels] = []
+def in_batches[T](photos: Iterable[T], most: int, size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Large photos come in smaller batches. `size` gives a photo's bytes."""
+    batch: list[T] = []
     for photo in photos:
         batch.append(photo)
-        if len(batch) == most or sum(each.nbytes for each in batch) > _BYTES_AHEAD:
+        if len(batch) == most or sum(map(size, batch)) > _BYTES_AHEAD:
             yield batch
             batch = []
     yield batch

@@ -17,6 +17,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 
 from headcount.errors import HeadcountError, first_line
+from headcount.media.feed import in_batches
 from headcount.media.frames import Frame, Source
 from headcount.media.photos import decode_photo
 from headcount.monitoring.reader import read_crowds
@@ -118,7 +119,8 @@ class Server:
         if len(asked) > _MAX_ZONES_BYTES:
             raise HeadcountError(f"the zones are over {_MAX_ZONES_BYTES // 1000} kB; use fewer corners")
         zones = parse_zones(asked, "the request's zones") if asked else self._zones
-        batches = ([_frame(photo, f"photo {number}")] for number, photo in enumerate(photos, 1))
+        frames = (_frame(photo, f"photo {number}") for number, photo in enumerate(photos, 1))
+        batches = in_batches(frames, champion.counter.batch, lambda frame: frame.pixels.nbytes)
         predictions = [reading.to_json() for reading in read_crowds(champion.counter, batches, zones)]
         for prediction in predictions:
             del prediction["source"]
