@@ -5,9 +5,9 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import torch
 
+from benchmarks.labelling import labeller
 from benchmarks.timing import show
 from headcount import Counter
 from headcount.config import Config, TrainingConfig
@@ -15,10 +15,6 @@ from headcount.counting.counter import SEPARATION
 from headcount.counting.networks import build_network
 from headcount.counting.scales import merge_levels, pyramid
 from headcount.geometry import Pixels
-from headcount.labelling.adaseem import label_photo
-from headcount.labelling.back_ends import load_segmenter
-from headcount.labelling.detector import TransformersDetector
-from headcount.labelling.heads import localize_heads
 from headcount.media.photos import decode_photo
 from headcount.runtime.device import best_device
 from headcount.training.examples import Example
@@ -66,13 +62,11 @@ def _host_rate(counter: Counter, file: bytes) -> float:
 
 def _labelled(photos: list[Pixels]) -> tuple[list[Example], float]:
     config, examples = Config(), []
-    detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
-    segmenter, recipe, left = load_segmenter(config.labelling), load_recipe(config.training), iter(photos)
+    label, recipe, left = labeller(config), load_recipe(config.training), iter(photos)
 
     def label_next() -> None:
         photo = next(left)
-        labels = label_photo(photo, detector, segmenter, config.labelling, np.random.default_rng(0))
-        examples.append(recipe.example(photo, localize_heads(labels, config)))
+        examples.append(recipe.example(photo, label(photo)))
 
     return examples, _rate(label_next, len(photos) - 1)
 

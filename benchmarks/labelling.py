@@ -1,6 +1,7 @@
 """Labelling and localizing against the same labeller run plainly."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
@@ -12,11 +13,12 @@ from benchmarks.timing import show
 from headcount.config import Config, build_config
 from headcount.datasets import read_dataset
 from headcount.evaluation.metrics import count_matches
-from headcount.geometry import box_centres
+from headcount.geometry import Pixels, box_centres
 from headcount.labelling.adaseem import label_photo
 from headcount.labelling.back_ends import load_segmenter
 from headcount.labelling.detector import TransformersDetector
 from headcount.labelling.heads import localize_heads
+from headcount.labels import Labels
 from headcount.media.photos import read_photo
 
 _PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 207)]
@@ -41,16 +43,22 @@ def main(_: str, data: Path) -> None:
     )
 
 
+def labeller(config: Config) -> Callable[[Pixels], Labels]:
+    detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
+    segmenter, random = load_segmenter(config.labelling), np.random.default_rng(0)
+    return lambda photo: localize_heads(
+        label_photo(photo, detector, segmenter, config.labelling, random), config
+    )
+
+
 def _measure(config: Config, data: Path) -> tuple[float, float]:
     dataset = read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
-    detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
-    segmenter = load_segmenter(config.labelling)
+    label = labeller(config)
     matches = heads = 0
     started = time.perf_counter()
     for name in _PHOTOS:
         photo, truth = read_photo(dataset.store, name), np.asarray(dataset.annotations[name].points)
-        labels = label_photo(photo, detector, segmenter, config.labelling, np.random.default_rng(0))
-        found = box_centres(localize_heads(labels, config).people.heads)
+        found = box_centres(label(photo).people.heads)
         matches += count_matches(found, truth, 8)
         heads += len(found) + len(truth)
     return (time.perf_counter() - started) / len(_PHOTOS), 2 * matches / heads

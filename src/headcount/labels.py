@@ -12,6 +12,8 @@ from headcount.geometry import Bools, Floats, Indices, Pixels
 LABELS_FORMAT = 1
 ANNOTATED = 0
 """The stage of a person who comes from an annotation."""
+SURE_SCORE = 0.7
+"""A person who scores over this is very likely real, and so are the labels around them."""
 MASK_SHAPE = (64, 32)
 """Rows and columns of a stored mask, which is stretched over its person's box."""
 

@@ -13,13 +13,13 @@ from headcount.counting.inference import TorchEngine, choose_min_peak, load_netw
 from headcount.counting.model_files import Lineage, Model, has_model, read_model, write_model
 from headcount.counting.networks import build_network
 from headcount.errors import HeadcountError
+from headcount.labels import SURE_SCORE
 from headcount.runtime.progress import log, track
 from headcount.runtime.version import __version__
 from headcount.steps.artifacts import PHOTOS_FILE
 from headcount.steps.examples import training_examples
 from headcount.steps.job import Job
 from headcount.training.loop import Trainer
-from headcount.training.trust import SURE_SCORE
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _SECONDS_BETWEEN_CHECKPOINTS = 20

@@ -24,10 +24,10 @@ from headcount.geometry import (
     paint_boxes,
     rescale,
 )
+from headcount.labels import SURE_SCORE
 from headcount.runtime.device import autocast, best_device, fastest_dtype, network_input
 from headcount.runtime.progress import track
 from headcount.training.examples import Example
-from headcount.training.trust import SURE_SCORE
 
 _LONGEST_SIDE = 2048
 _CROWD_WIDTH = 48  # Wider people show what a person looks like, and not a crowd.

@@ -12,10 +12,9 @@ from headcount.geometry import (
     cells_of,
     paint_boxes,
 )
-from headcount.labels import Labels
+from headcount.labels import SURE_SCORE, Labels
 from headcount.training.examples import Example
 
-SURE_SCORE = 0.7
 _WIDEST_GAP = np.ones((100 // CELL,) * 2, np.uint8)
 _FRINGE = np.ones((36 // CELL,) * 2, np.uint8)
 
