@@ -1,6 +1,6 @@
 """Each step's crops and targets. They depend on the seed and the step's number alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,8 @@ from torch.utils.data import Dataset
 
 from headcount.config import TrainingConfig
 from headcount.training.examples import Example
+from headcount.training.sampling import CropSampler
 from headcount.training.targets import Targets, head_masks, head_targets, head_weights
-
-type Cropper = Callable[[np.random.Generator], Example]
 
 
 class Batch(NamedTuple):
@@ -29,8 +28,8 @@ class Batch(NamedTuple):
 
 
 class Batches(Dataset[Batch]):
-    def __init__(self, crop: Cropper, config: TrainingConfig, seed: Sequence[int]) -> None:
-        self._crop, self._config, self._seed = crop, config, seed
+    def __init__(self, examples: Sequence[Example], config: TrainingConfig, seed: Sequence[int]) -> None:
+        self._sampler, self._config, self._seed = CropSampler(examples, config), config, seed
 
     def __getitem__(self, step: int) -> Batch:
         crops = self.crops(step, self._config.batch)
@@ -44,7 +43,7 @@ class Batches(Dataset[Batch]):
 
     def crops(self, step: int, count: int) -> list[Example]:
         random = np.random.default_rng([*self._seed, step])
-        return [self._crop(random) for _ in range(count)]
+        return [self._sampler.crop(random) for _ in range(count)]
 
     def _targets(self, crop: Example) -> Targets:
         weights = head_weights(crop.people, self._config.hidden)

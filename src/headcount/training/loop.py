@@ -16,12 +16,11 @@ from headcount.config import OptimizerName, TrainingConfig
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
 from headcount.runtime.device import autocast, best_device, fastest_dtype, normalized
-from headcount.training.batches import Batch, Batches, Cropper
+from headcount.training.batches import Batch, Batches
 from headcount.training.examples import Example
 from headcount.training.losses import head_terms
 from headcount.training.optimizer import Soap
 from headcount.training.recipes import load_recipe
-from headcount.training.sampling import CropSampler
 
 CHECKPOINT_FORMAT = 2
 """Adds SOAP's state to Adam's."""
@@ -37,21 +36,14 @@ _MOST_WORKERS = 8
 
 class Trainer:
     def __init__(
-        self,
-        network: nn.Module,
-        examples: Sequence[Example],
-        config: TrainingConfig,
-        seed: Sequence[int],
-        crop: Cropper | None = None,
+        self, network: nn.Module, examples: Sequence[Example], config: TrainingConfig, seed: Sequence[int]
     ) -> None:
-        """`crop` draws each crop, in place of the examples' own sampler."""
         self.steps = config.steps_for(len(examples))
         self.step = 0
         self.curves: list[dict[str, float]] = []
         """The loss terms at up to a hundred steps."""
         self._config = config
-        self._recipe = load_recipe(config)
-        self._batches = Batches(crop or CropSampler(examples, config).crop, config, seed)
+        self._recipe, self._batches = load_recipe(config), Batches(examples, config, seed)
         self._device = best_device()
         self._dtype = fastest_dtype(self._device)
         self.network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
