@@ -234,6 +234,7 @@ def test_the_robust_loss_of_a_worked_example():
 @pytest.mark.parametrize(
     ("network", "backbone", "recipe", "optimizer"),
     [
+        ("fast", "resnet18", "trust-and-shrink", "adamw"),
         ("lean", "resnet18", "trust-and-shrink", "soap"),
         ("paper", "vgg11", "robust", "adamw"),
         ("head-mask", "resnet18", "head-mask", "soap"),
