@@ -1,5 +1,7 @@
 BIN := .venv/bin
 SAMPLE := .venv/sample
+# With it set, each process compiles torch, transformers and MLflow again, which triples its start-up.
+unexport PYTHONDONTWRITEBYTECODE
 
 .DEFAULT_GOAL := help
 .PHONY: help run test lint bench gpu scoreboard pipeline lock images check-images deploy undeploy env backup restore test-cluster

@@ -34,10 +34,10 @@ CROP_SIZE = np.array([320, 256])
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share a worker, and so do all files that need the finished run."""
-    training = {item.path for item in items if "finished" in item.fixturenames}
+    """A file's tests share a worker, and so do all tests that need the finished run."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("finished" if item.path in training else item.path.stem))
+        group = "finished" if "finished" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)

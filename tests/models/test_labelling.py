@@ -116,12 +116,9 @@ def test_boxes_in_a_wide_photo_do_not_slip_off_their_heads(detector, data):
     assert count_matches(heads, truth, 16) > 0.7 * len(heads) > 5
 
 
-@pytest.mark.parametrize("source", ["sam2", "hub", "pth"])
-def test_each_back_end_outlines_a_shape_in_a_loose_box(source, tmp_path):
-    config = LabellingConfig(sam="sam2" if source == "sam2" else "segment-anything", prompts=1)
-    if source == "pth":
-        torch.save(read_weights(config.sam_model), tmp_path / "sam_vit_b.pth")
-        config = config.model_copy(update={"sam_weights": str(tmp_path / "sam_vit_b.pth")})
+@pytest.mark.parametrize("sam", ["sam2", "segment-anything"])
+def test_each_back_end_outlines_a_shape_in_a_loose_box(sam):
+    config = LabellingConfig(sam=sam, prompts=1)
     y, x = np.mgrid[:300, :400]
     ellipse = np.hypot((x - 250) / 30, (y - 120) / 70) < 1
     photo = np.where(ellipse[..., None], (200, 40, 40), (90, 140, 90)).astype(np.uint8)
@@ -130,6 +127,12 @@ def test_each_back_end_outlines_a_shape_in_a_loose_box(source, tmp_path):
     painted = person_masks(replace(people_at(found.boxes), masks=found.masks), ellipse.shape, 1)[0].numpy()
     assert np.minimum(painted, ellipse).sum() / np.maximum(painted, ellipse).sum() > 0.9
     assert found.stability[0] > 0.9
+
+
+def test_a_pth_file_gives_the_same_weights_as_the_hub(tmp_path):
+    weights = read_weights(LabellingConfig(sam="segment-anything").sam_model)
+    torch.save(weights, tmp_path / "sam_vit_b.pth")
+    torch.testing.assert_close(read_weights(str(tmp_path / "sam_vit_b.pth")), weights, rtol=0, atol=0)
 
 
 def test_a_mask_is_the_whole_person_and_not_a_part():

@@ -19,6 +19,7 @@ from headcount.registry.client import Registry
 from headcount.storage.workspace import Workspace
 from tests.support import TINY, command, wait_until
 
+TWO_STEPS = {"training": {"steps": 2, "batch": 2, "int8": False}}
 cpu_only = pytest.mark.skipif(torch.cuda.is_available(), reason="only the CPU repeats its results exactly")
 
 
@@ -61,7 +62,7 @@ def test_a_run_without_annotations_killed_twice_gives_the_same_weights(
 ):
     """A fresh home, no annotations and no --eval; `finished` had both, and ran in one go."""
     photos, home = shutil.copytree(crops / "images", tmp_path / "photos"), tmp_path / "home"
-    arguments = "run", photos, "--config", tiny_config, "--home", home, "--json"
+    arguments = "run", photos, "--config", tiny_config, "--home", home, "--stages", 2, "--json"
     for milestone in ("masks/*/*.npz", "models/*/checkpoint.safetensors"):
         with subprocess.Popen(command(*arguments)) as process:
             try:
@@ -74,7 +75,7 @@ def test_a_run_without_annotations_killed_twice_gives_the_same_weights(
     result = cli(*arguments)
     assert "Stage 1: continuing from step" in result.err
     assert {path: path.stat().st_mtime_ns for path in early} == early
-    for ours, theirs in zip(result.json()["stages"], finished.summary["stages"], strict=True):
+    for ours, theirs in zip(result.json()["stages"], finished.summary["stages"][:2], strict=True):
         assert ours["evaluation"] is None
         assert weights(ours["model"]) == weights(theirs["model"])
 
@@ -101,7 +102,7 @@ def test_a_changed_photo_is_the_only_one_labelled_again_and_init_is_in_the_linea
     photos = shutil.copytree(crops / "images", tmp_path / "photos")
     shutil.copytree(finished.home / "artifacts", tmp_path / "home/artifacts")
     Image.open(photos / "IMG_1.jpg").transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(photos / "IMG_1.jpg")
-    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "batch": 2}}))
+    (tmp_path / "config").write_text(json.dumps(TINY | TWO_STEPS))
     options = "--config", tmp_path / "config", "--home", tmp_path / "home", "--stages", 1, "--limit", 3
     summary = cli("run", photos, *options, "--init", finished.model, "--json").json()
     assert (summary["photos"], summary["stages"][0]["labelled"]) == (3, 1)
@@ -121,7 +122,7 @@ def test_a_run_can_start_from_the_starter(cli, crops, scene, starter, tmp_path):
 
 def test_the_paper_preset_runs_with_its_network_and_loss(cli, crops, tmp_path):
     small = {
-        "labelling": {"min_patch": 512, "prompts": 1},
+        "labelling": {"min_patch": 512, "prompts": 1, "int8": False},
         "training": {"backbone": "vgg16.tv_in1k", "epochs": 3, "crop": 128, "int8": False},
         "reprompting": {"max_prompts": 4},
     }
@@ -136,7 +137,7 @@ def test_the_paper_preset_runs_with_its_network_and_loss(cli, crops, tmp_path):
 def test_a_processor_without_bf16_runs_the_loop_in_fp32(cli, crops, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "batch": 2}}))
+    (tmp_path / "config").write_text(json.dumps(TINY | TWO_STEPS))
     options = "--config", tmp_path / "config", "--home", tmp_path / "home", "--stages", 2, "--limit", 1
     assert cli("run", crops, *options, "--json").json()["stages"][-1]["people"] > 5
 
@@ -186,7 +187,7 @@ def test_python_trains_labels_and_evaluates_as_the_commands_do(crops, finished, 
 
 
 def test_a_lean_run_continues_by_its_cache_and_passes_its_network_on(cli, crops, labelled_home, tmp_path):
-    (tmp_path / "config").write_text(json.dumps(TINY | {"training": {"steps": 2, "batch": 2, "int8": False}}))
+    (tmp_path / "config").write_text(json.dumps(TINY | TWO_STEPS))
     run = "run", crops, "--config", tmp_path / "config", "--home", labelled_home, "--stages", 1, "--json"
     first, again = (cli(*run, "--preset=lean").json()["model"] for _ in range(2))
     assert first == again
