@@ -11,7 +11,9 @@ import av
 import pytest
 
 from headcount import HeadcountError
+from headcount.media.frames import Source
 from headcount.media.pictures import Sampler
+from headcount.media.streams import LiveStreams
 from tests.platform.cameras import PASSWORD, Cameras
 from tests.support import command
 
@@ -72,6 +74,16 @@ def test_a_stream_that_does_not_come_back_is_an_error(starter, camera):
     with pytest.raises(HeadcountError, match=r"lost rtsp://127\S+ at .* did not come back"):
         list(readings)
     server.start()
+
+
+def test_frames_that_still_wait_when_the_time_is_up_are_delivered(camera, monkeypatch):
+    stream = Source("stream", "gate", "gate", camera[1])
+    streams = LiveStreams({stream: 5}, duration=600, on_unreadable=None, backlog=600)
+    rounds = iter(streams)
+    next(filter(None, rounds))
+    time.sleep(3)
+    monkeypatch.setattr(streams, "seconds", lambda: 600)
+    assert len([frame for frames in rounds for frame in frames]) > 1
 
 
 def test_a_crash_in_a_streams_thread_reaches_the_caller(starter, camera, monkeypatch):

@@ -1,8 +1,10 @@
 """Frames from every kind of source, decoded while the last ones are counted."""
 
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 from headcount.errors import HeadcountError, UnreadablePhotoError
 from headcount.media.frames import Frame, Source, UnreadableSourceError
@@ -10,7 +12,7 @@ from headcount.media.photos import read_photo
 from headcount.storage.store import split_location
 
 OnUnreadable = Callable[[UnreadableSourceError], None]
-type _Batch = tuple[list[Frame], UnreadableSourceError | None]
+type _Item = Frame | UnreadableSourceError
 
 _BYTES_AHEAD = 100 * 2**20
 _HIGHEST_FPS = 1000
@@ -39,7 +41,7 @@ def _batches(
 ) -> Generator[list[Frame]]:
     streams = []
 
-    def file_frames() -> Generator[Frame | UnreadableSourceError]:
+    def file_frames() -> Generator[_Item]:
         for source in sources:
             try:
                 if source.kind == "photo":
@@ -53,10 +55,10 @@ def _batches(
 
     # Errors travel with the frames, so that they reach the caller in order and in its own thread.
     with closing(file_frames()) as items, closing(_read_ahead(items, batch)) as batches:
-        for frames, error in batches:
-            if frames:
+        for taken in batches:
+            if frames := [item for item in taken if isinstance(item, Frame)]:
                 yield frames
-            if error:
+            if isinstance(error := taken[-1], UnreadableSourceError):
                 on_unreadable(error)
     if streams:
         from headcount.media.streams import LiveStreams
@@ -64,7 +66,7 @@ def _batches(
         yield from LiveStreams(dict.fromkeys(streams, fps), duration, on_unreadable)
 
 
-def in_batches[T](photos: Iterable[T], most: int, size: Callable[[T], int]) -> Iterator[list[T]]:
+def in_batches[T](photos: Iterable[T], most: int, size: Callable[[T], float]) -> Iterator[list[T]]:
     """Large photos come in smaller batches. `size` gives a photo's bytes."""
     batch: list[T] = []
     for photo in photos:
@@ -84,21 +86,16 @@ def _video_frames(source: Source, fps: float, duration: float) -> Iterator[Frame
             yield Frame(source, pixels, seconds)
 
 
-def _read_ahead(items: Iterator[Frame | UnreadableSourceError], batch: int) -> Generator[_Batch]:
-    def is_large(frames: list[Frame]) -> bool:
-        return sum(frame.pixels.nbytes for frame in frames) > _BYTES_AHEAD
+def _read_ahead(items: Iterator[_Item], batch: int) -> Generator[list[_Item]]:
+    """An error ends its batch. Nothing is read ahead of a large batch."""
 
-    def take() -> _Batch:
-        frames: list[Frame] = []
-        while len(frames) < batch and not is_large(frames):
-            if not isinstance(item := next(items, None), Frame):
-                return frames, item
-            frames.append(item)
-        return frames, None
+    def size(item: _Item) -> float:
+        return item.pixels.nbytes if isinstance(item, Frame) else math.inf
 
+    take = partial(next, in_batches(items, batch, size), list[_Item]())
     with ThreadPoolExecutor(1) as reader:
         taken = take()
-        while any(taken):
-            following = take if is_large(taken[0]) else reader.submit(take).result
+        while taken:
+            following = take if sum(map(size, taken)) > _BYTES_AHEAD else reader.submit(take).result
             yield taken
             taken = following()

@@ -63,7 +63,8 @@ class LiveStreams:
             self._stop.set()
             for thread in threads:
                 thread.join()
-        yield from self._collect(timeout=0)
+        while any(self._news.values()):
+            yield from self._collect(timeout=0)
 
     def _collect(self, timeout: float) -> Iterator[list[Frame]]:
         with self._arrival:

@@ -3,8 +3,7 @@
 It is written out here because pytorch-optimizer's takes three times as long a step.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 import torch
 from torch import nn
@@ -25,7 +24,7 @@ class Soap(torch.optim.Optimizer):
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+    def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for parameter in group["params"]:
             if parameter.grad is not None:
