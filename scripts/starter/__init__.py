@@ -1,0 +1,1 @@
+"""Training a lean candidate for the starter model."""
