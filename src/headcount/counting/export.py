@@ -4,12 +4,14 @@ from headcount.counting.engine import Engine, OnnxEngine
 from headcount.counting.graphs import int8_graph, trace
 from headcount.counting.inference import PhotoNetwork, TorchEngine
 from headcount.counting.model_files import Model
+from headcount.counting.rounding import offset_rounding
 from headcount.counting.whole_graph import whole_graph
 from headcount.errors import first_line
 from headcount.geometry import Pixels
 from headcount.runtime.progress import log
 
 _TOLERANCE = 0.02
+_EXACT_LAYERS = "network.density", "network.detection"
 
 
 def export_onnx(model: Model) -> bytes:
@@ -20,9 +22,8 @@ def export_onnx(model: Model) -> bytes:
 def quantize(model: Model, crops: Pixels) -> bytes | None:
     """An int8 graph, calibrated on (N, H, W, 3) crops; None if there is none that counts them the same."""
     try:
-        quantized = int8_graph(
-            PhotoNetwork(model), crops, exact_from=("network.density", "network.detection")
-        )
+        offset_rounding(network := PhotoNetwork(model), crops, _EXACT_LAYERS)
+        quantized = int8_graph(network, crops, exact_from=_EXACT_LAYERS)
         rough = _total(OnnxEngine(quantized), crops)
     except Exception as error:  # Any timm network can be the backbone, and its training must not be lost.
         log.info("This model has no int8 form (%s), so it will run in PyTorch", first_line(error))
