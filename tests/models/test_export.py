@@ -10,7 +10,8 @@ from skimage.data import astronaut
 
 from headcount import Counter, HeadcountError
 from headcount.counting import export
-from headcount.counting.inference import TorchEngine, load_network, save_weights
+from headcount.counting.engine import with_alpha
+from headcount.counting.inference import PhotoNetwork, RgbaNetwork, TorchEngine, load_network, save_weights
 from headcount.counting.model_files import STARTER_FOLDER, Lineage, Model, read_model
 from headcount.counting.networks import build_network
 from headcount.counting.visibility import status_of
@@ -113,6 +114,18 @@ def test_the_papers_networks_export_too(network, backbone, several_scales, still
     model = Model(network, backbone, save_weights(built), Lineage(), several_scales=several_scales)
     session = onnxruntime.InferenceSession(export.export_onnx(model))
     assert_counts_alike(session, Counter(model, "fp32"), [still[:50, :135]])
+
+
+@pytest.mark.parametrize(("network", "backbone"), [("lean", "resnet18"), ("head-mask", "resnet18")])
+def test_normalizing_in_the_first_layer_changes_nothing_even_at_the_edges(network, backbone, still):
+    torch.manual_seed(0)
+    model = Model(
+        network, backbone, save_weights(build_network(network, backbone, pretrained=False)), Lineage()
+    )
+    photos = np.ascontiguousarray(still[None, :37, :50])
+    torch.testing.assert_close(
+        RgbaNetwork(model)(torch.tensor(with_alpha(photos))), PhotoNetwork(model)(torch.tensor(photos))
+    )
 
 
 def test_int8_is_left_out_if_it_would_change_the_count(model, still, monkeypatch):

@@ -41,6 +41,6 @@ class OnnxEngine:
 
 
 def with_alpha(photos: Pixels) -> Pixels:
-    """The int8 graph takes RGBA, and ignores A: the fast kernels want their channels in fours."""
+    """The int8 graph takes opaque RGBA: the fast kernels want their channels in fours."""
     rows = cv2.cvtColor(photos.reshape(-1, *photos.shape[2:]), cv2.COLOR_RGB2RGBA)
     return np.asarray(rows, np.uint8).reshape(*photos.shape[:3], 4)

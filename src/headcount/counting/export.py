@@ -1,8 +1,8 @@
 """A model as an ONNX graph: in fp32 for other programs, and in int8 for ours."""
 
-from headcount.counting.engine import Engine, OnnxEngine
+from headcount.counting.engine import Engine, OnnxEngine, with_alpha
 from headcount.counting.graphs import int8_graph, trace
-from headcount.counting.inference import PhotoNetwork, TorchEngine
+from headcount.counting.inference import PhotoNetwork, RgbaNetwork, TorchEngine
 from headcount.counting.model_files import Model
 from headcount.counting.rounding import offset_rounding
 from headcount.counting.whole_graph import whole_graph
@@ -22,7 +22,7 @@ def export_onnx(model: Model) -> bytes:
 def quantize(model: Model, crops: Pixels) -> bytes | None:
     """An int8 graph, calibrated on (N, H, W, 3) crops; None if there is none that counts them the same."""
     try:
-        offset_rounding(network := PhotoNetwork(model), crops, _EXACT_LAYERS)
+        offset_rounding(network := RgbaNetwork(model), with_alpha(crops), _EXACT_LAYERS)
         quantized = int8_graph(network, crops, exact_from=_EXACT_LAYERS)
         rough = _total(OnnxEngine(quantized), crops)
     except Exception as error:  # Any timm network can be the backbone, and its training must not be lost.

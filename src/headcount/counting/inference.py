@@ -9,7 +9,14 @@ from headcount.counting.engine import Precision
 from headcount.counting.model_files import Model
 from headcount.counting.networks import SIDE_MULTIPLE, build_network
 from headcount.geometry import CELL, Floats, Pixels
-from headcount.runtime.device import autocast, best_device, fastest_dtype, normalized
+from headcount.runtime.device import (
+    IMAGENET_MEAN,
+    IMAGENET_STD,
+    autocast,
+    best_device,
+    fastest_dtype,
+    normalized,
+)
 
 _NOISE_FLOOR = 3e-4  # A softplus never reaches zero, and a blank photo has many cells.
 _REACH = 32 // CELL
@@ -40,13 +47,31 @@ class PhotoNetwork(nn.Module):
     def forward(self, photos: torch.Tensor) -> torch.Tensor:
         height, width = photos.shape[1:3]
         padding = 0, _rounded_up(width, SIDE_MULTIPLE) - width, 0, _rounded_up(height, SIDE_MULTIPLE) - height
-        density, centres, log_sizes, _ = self.network(
-            functional.pad(normalized(photos, torch.float32), padding)
-        )
+        density, centres, log_sizes, _ = self.network(self._pixels(photos, padding))
         density, centres = density[:, None], centres[:, None].sigmoid()
         density = density.where(density > _NOISE_FLOOR, 0) * _sure_head_gate(centres, self._min_peak)
         maps = torch.cat([density * self._factor, centres, log_sizes], dim=1)
         return maps[..., : _rounded_up(height, CELL) // CELL, : _rounded_up(width, CELL) // CELL]
+
+    def _pixels(self, photos: torch.Tensor, padding: tuple[int, ...]) -> torch.Tensor:
+        return functional.pad(normalized(photos, torch.float32), padding)
+
+
+class RgbaNetwork(PhotoNetwork):
+    """The same on opaque RGBA, which its first layer normalizes: in int8, a pass over floats is dear."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        mean, std = torch.tensor([IMAGENET_MEAN, IMAGENET_STD])[..., None, None]
+        for conv in self.modules():
+            if isinstance(conv, nn.Conv2d) and conv.in_channels == 3:
+                colours = conv.weight / (255 * std)
+                # Alpha takes the mean away. A bias would take it from the padding too.
+                alpha = -(colours * mean).sum(1, keepdim=True)
+                conv.weight, conv.in_channels = nn.Parameter(torch.cat([colours, alpha], dim=1)), 4
+
+    def _pixels(self, photos: torch.Tensor, padding: tuple[int, ...]) -> torch.Tensor:
+        return functional.pad(photos.permute(0, 3, 1, 2), padding).float()
 
 
 def _sure_head_gate(centres: torch.Tensor, min_peak: float) -> torch.Tensor | float:
