@@ -12,13 +12,14 @@ DOOR = {"name": "door", "from": (200, 300), "to": (200, 100)}
 HALL = {"name": "hall", "polygon": [(100, 0), (300, 0), (300, 400), (100, 400)]}
 
 
-def follow(*paths, lines=(DOOR,)):
+def follow(*paths, lines=(DOOR,), scores=1):
     """Paths have a point for each fifth of a second, which is NaN where the head is hidden."""
     layout = Layout.fit(Camera(lines=lines, zones=[HALL]), (400, 400), (400, 400), "clip")
     movement = Movement(len(lines), 1)
     for number, points in enumerate(np.stack(paths, axis=1).astype(np.float32)):
-        points = points[~np.isnan(points[:, 0])]
-        movement.update(number / 5, points, boxes_around(points, 12), layout)
+        seen = ~np.isnan(points[:, 0])
+        now = np.broadcast_to(np.float32(scores), (len(paths[0]), len(paths)))[number]
+        movement.update(number / 5, points[seen], boxes_around(points[seen], 12), now[seen], layout)
     return movement
 
 
@@ -35,6 +36,15 @@ def test_two_who_pass_each_other_and_are_hidden_on_the_line_both_count():
     there, back = walk((20, 200), (380, 200)), walk((380, 205), (20, 205))
     there[17:24] = back[19:22] = np.nan
     assert follow(there, back).crossings == [(1, 1)]
+
+
+@pytest.mark.parametrize("sureness", [1, 0.2])
+def test_a_faint_head_continues_a_track_and_starts_none(sureness):
+    scores = np.tile([0.8, 0.8, 0.1], (41, 1))
+    paths = [walk((20, y), (380, y)) for y in (50, 150, 250)]
+    assert follow(*paths, scores=sureness * scores).crossings == [(1, 0)]
+    scores[:5] = 0.8
+    assert follow(*paths, scores=sureness * scores).crossings == [(2, 0)]
 
 
 def test_nobody_crosses_by_going_round_standing_on_it_or_flickering():

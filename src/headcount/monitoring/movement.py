@@ -40,11 +40,11 @@ class Movement:
         self._stays = np.zeros((0, zones, 2))
         """For each track and zone: when it was first and last seen there on this visit."""
 
-    def update(self, seconds: float, points: Floats, boxes: Floats, layout: Layout) -> None:
+    def update(self, seconds: float, points: Floats, boxes: Floats, scores: Floats, layout: Layout) -> None:
         if layout is not self._layout:  # The picture has another size, so every place has changed.
             self._layout, self._tracker, self._numbers = layout, Tracker(), self._numbers[:0]
             self._anchors, self._stays = self._anchors[:0], self._stays[:0]
-        tracks = self._tracker.update(seconds, points, box_sizes(boxes).max(axis=1, initial=1))
+        tracks = self._tracker.update(seconds, points, box_sizes(boxes).max(axis=1, initial=1), scores)
         alive = np.isin(self._numbers, tracks.numbers)
         self._end_visits(~alive[:, None])
         new = len(tracks.numbers) - int(alive.sum())

@@ -109,7 +109,7 @@ class FootageReader(PhotoReader):
         if crowd.status == "ok":
             counts = self._steady.update(seconds, np.array(counts)).tolist()
             if movement and layout:
-                movement.update(seconds, crowd.points, crowd.boxes, layout)
+                movement.update(seconds, crowd.points, crowd.boxes, crowd.scores, layout)
         events, zones = [self._blind.update(frame, crowd.status)], []
         for number, (zone, count) in enumerate(zip(self._zones, counts[1:], strict=True)):
             if alerts := self._alerts.get(zone.name):

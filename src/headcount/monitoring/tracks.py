@@ -18,6 +18,7 @@ _WORST_MATCH = 16.0
 """The cost of leaving a track unmatched. A pair costs twice its negative log-likelihood."""
 _CANDIDATES = 5
 _SIGHTINGS_TO_BE_REAL = 3
+_CLEAR_SHARE = 0.5  # Of the frame's median score, since models differ in how sure they are.
 LONGEST_ABSENCE = 3.0
 """Seconds for which a head may be hidden."""
 
@@ -68,14 +69,16 @@ class Tracker:
         self._tracks = Tracks.starting(0, np.zeros((0, 2), np.float32), np.zeros(0, np.float32), 0)
         self._seconds, self._started = 0.0, 0
 
-    def update(self, seconds: float, points: Floats, widths: Floats) -> Tracks:
+    def update(self, seconds: float, points: Floats, widths: Floats, scores: Floats) -> Tracks:
         """Every track, in the order of their numbers, after a frame with these heads."""
         tracks = self._tracks[seconds - self._tracks.last_seen <= LONGEST_ABSENCE]
         _advance(tracks, seconds - self._seconds)
         matched, heads = _pair(tracks, points)
         _correct(tracks, matched, points[heads], widths[heads])
         tracks.last_seen[matched] = seconds
-        new = np.delete(np.arange(len(points)), heads)
+        # A faint head may continue a track but not start one, since it is often a part of somebody else.
+        clear = np.flatnonzero(scores >= _CLEAR_SHARE * np.median(scores)) if len(scores) else heads
+        new = np.setdiff1d(clear, heads)
         # One sighting says nothing of where a head went, so such a track would only steal from others.
         tracks = tracks[(tracks.sightings > 1) | (tracks.last_seen == seconds)]
         self._tracks = tracks + Tracks.starting(self._started, points[new], widths[new], seconds)
