@@ -30,6 +30,16 @@ def test_heads_of_any_two_sizes_count_once_each(width, other_width, height):
     assert found[:, 2] == pytest.approx(widths[:, 0], rel=0.01)
 
 
+def test_a_sure_speck_on_somebody_close_ranks_below_their_head():
+    face, speck = np.float32([[203, 105, 323, 225]]), np.float32([[291, 391, 311, 411]])
+    fine, *coarser = (photo.shape for photo in pyramid(np.zeros((512, 512, 3), np.uint8)))
+    maps = [ideal_maps(speck, 0, fine), *(0.6 * ideal_maps(face, *each) for each in enumerate(coarser, 1))]
+    for each in maps[1:]:
+        each[2:] /= 0.6
+    _, found, _ = merge_levels(maps, 0.5)
+    assert found[np.argsort(-found[:, 4]), 2] == pytest.approx([120, 20], rel=0.01)
+
+
 @pytest.mark.parametrize(("shape", "levels"), [((1, 1), 1), ((3, 5000), 1), ((768, 1024), 4)])
 def test_a_pyramid_ends(shape, levels):
     assert len(pyramid(np.zeros((*shape, 3), np.uint8))) == levels

@@ -20,6 +20,7 @@ NEIGHBOURHOOD = 3  # In cells: widths are averaged, so that a crowd changes scal
 VISIBLE_WIDTH = 3.5
 LARGE_FOR_DENSITY = 10
 LARGE_FOR_POINTS = 14  # Small neighbours merge at a coarse scale, which costs points but not density.
+_NOBODY = 0.05  # People in a head's square.
 # In head widths, from a head's centre.
 HEAD = np.array([-0.8, -0.8, 0.8, 1.5], np.float32)
 SURROUNDINGS = np.array([-3.5, -2.25, 3.5, 4.75], np.float32)
@@ -57,7 +58,15 @@ def merge_levels(levels: Sequence[Floats], separation: float) -> tuple[Floats, F
         taken |= own
         density += seen * own[..., 0]
         found.append(_scaled(heads[level][own[..., 1][cells_of(heads[level][:, :2], seen.shape)]], 2**level))
-    return density, np.vstack(found), np.vstack([_scaled(each, 2**level) for level, each in enumerate(peaks)])
+    every_peak = np.vstack([_scaled(each, 2**level) for level, each in enumerate(peaks)])
+    return density, _doubted_if_uncounted(np.vstack(found), density), every_peak
+
+
+def _doubted_if_uncounted(heads: Floats, density: Floats) -> Floats:
+    """A peak where the density holds nobody may be a head, but must not take a sure one's point."""
+    uncounted = density[cells_of(heads[:, :2], density.shape)] * (heads[:, 2] / CELL) ** 2 < _NOBODY
+    heads[uncounted, 4] = heads[uncounted, 4].clip(max=SURE_SCORE)
+    return heads
 
 
 def _peaks(maps: Floats, separation: float) -> Floats:

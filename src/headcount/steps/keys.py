@@ -11,7 +11,7 @@ from headcount.runtime.digests import digest
 from headcount.runtime.weights import weights_digest
 
 # Raise a step's number when its results change, so that older ones are not reused.
-_REVISIONS = {"label": 3, "localize": 4, "train": 10, "reprompt": 3, "calibrate": 1}
+_REVISIONS = {"label": 3, "localize": 4, "train": 10, "reprompt": 4, "calibrate": 1}
 
 type LabelKind = Literal["masks", "heads"]
 """Labels before and after the localize step."""
