@@ -38,27 +38,14 @@ def main(ref: str, data: Path) -> None:
         server = running.enter_context(subprocess.Popen(program, cwd=folder, stdout=subprocess.DEVNULL))
         running.callback(server.kill)
         python("-m", "benchmarks.watch", data / "PETS2009/S2L1.avi", clip := Path(folder, "clip.mp4"))
-        own = _trained_on(clip)
         sources, done = [f"rtsp://{address}/{number}" for number in range(_CAMERAS)], threading.Event()
         (publisher := threading.Thread(target=_publish, args=[clip, sources, done])).start()
         running.callback(publisher.join)
         running.callback(done.set)
         show(
-            ["model", "720p cameras, 2 readings a second", "delivered", "of", "the worst camera", "peak GB"],
-            [
-                [name, *_watch(model, sources[:count], Path(folder))]
-                for name, model, count in [("lean", own, _CAMERAS), (ref, ref, _CAMERAS), (ref, ref, 3)]
-            ],
+            ["720p cameras, 2 readings a second", "delivered", "of", "the worst camera", "peak GB"],
+            [_watch(ref, sources[:count], Path(folder)) for count in (_CAMERAS, _CAMERAS // 2)],
         )
-
-
-def _trained_on(clip: Path) -> str:
-    """The camera's own lean model. The home keeps it for the next time."""
-    with tempfile.TemporaryFile() as output:
-        options = "--preset=lean", "--stages=1", "--frames=20", "--name=benchmark", "--json"
-        python("-m", "headcount", "run", clip, *options, output=output)
-        output.seek(0)
-        return str(json.load(output)["model"])
 
 
 def _watch(ref: str, sources: list[str], folder: Path) -> list[object]:

@@ -1,1 +1,1 @@
-"""Training a lean candidate for the starter model."""
+"""Training the starter model."""

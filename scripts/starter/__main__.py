@@ -31,7 +31,7 @@ from headcount.training.loop import Trainer
 from scripts.starter.lessons import CALIBRATION_CROPS, Lessons
 
 _PHOTOS = {"A": 200, "B": 145}
-_TRAINING = {"learning_rate": 5e-4, "weight_decay": 0.04, "empty_share": 0.35}
+_TRAINING = {"learning_rate": 7e-4, "weight_decay": 0.04, "empty_share": 0.35}
 _CROWDED = 20
 _MIN_PEAK = 0.2
 
@@ -75,12 +75,12 @@ def taught(student: Model, teacher: Model, data: Path, steps: int) -> Model:
     stage, crowds = student.lineage.stage + 1, labelled_crowds(data)
     random = np.random.default_rng([0, stage])
     lessons = Lessons(crowds, photos_of_nobody(data), teacher, settings.training)
-    lessons.find_phantoms(student, random)
     network = load_network(student).requires_grad_()  # So long a run can improve on the first layer too.
     network.register_forward_hook(_favour_sparse_crops)
     trainer = Trainer(network, crowds, settings.training, [0, stage])
+    batches = lessons.batches(lambda: replace(student, weights=save_weights(network), quantized=None), random)
     for _ in track(range(steps), "Training"):
-        trainer.advance(lessons.batch(random))
+        trainer.advance(next(batches))
     lineage = Lineage(
         headcount=__version__,
         stage=stage,
@@ -98,7 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     for name in ("teacher", "student", "data", "out"):
         parser.add_argument(name)
-    parser.add_argument("--steps", type=int, default=1100)
+    parser.add_argument("--steps", type=int, default=4400)
     arguments = parser.parse_args()
     teacher, student = (read_model(open_store(each)) for each in (arguments.teacher, arguments.student))
     write_model(open_store(arguments.out), taught(student, teacher, Path(arguments.data), arguments.steps))

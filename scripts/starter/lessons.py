@@ -3,7 +3,9 @@ are scenes of nobody, people moved into those, and poor cameras.
 """
 
 import heapq
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -11,11 +13,11 @@ import torch
 
 from headcount.config import TrainingConfig
 from headcount.counting.counter import PixelCounter
+from headcount.counting.engine import Engine
 from headcount.counting.export import quantize
 from headcount.counting.model_files import Model
 from headcount.geometry import CELL, Pixels, map_shape
 from headcount.labels import People
-from headcount.runtime.progress import track
 from headcount.training.batches import Batch
 from headcount.training.distortion import distort
 from headcount.training.examples import Example
@@ -25,10 +27,10 @@ from scripts.starter.cut_outs import cut_outs, peopled
 
 CALIBRATION_CROPS = 96
 # With more moved people, it sees heads in chairs and posts. With none, it misses dim and hidden ones.
-_CROWD_SHARE, _MOVED_SHARE, _EMPTY_SHARE = 0.79, 0.06, 0.15
+_CROWD_SHARE, _MOVED_SHARE, _EMPTY_SHARE = 0.76, 0.04, 0.2
 _GREY_SHARE, _TINTED_SHARE, _DISTORTED_SHARE, _POOR_LIGHT_SHARE = 0.15, 0.2, 0.6, 0.2
 _NEIGHBOURHOOD = 4  # In cells.
-_SCENES_TRIED, _SCENES_KEPT = 2000, 200
+_SCENES_TRIED, _SCENES_KEPT, _STEPS_BETWEEN_SEARCHES = 1500, 200, 400
 _LEAFY_TRIED, _LEAFY_KEPT = 4000, 150
 _LEAFY_SHARE, _HEDGED_SHARE = 0.15, 0.25
 
@@ -59,13 +61,18 @@ class Lessons:
             for sampler in (self._crowds, self._grounds)
         )
 
-    def find_phantoms(self, student: Model, random: np.random.Generator) -> None:
+    def batches(self, student: Callable[[], Model], random: np.random.Generator) -> Iterator[Batch]:
+        """Without end. `student` gives the model as it now is."""
+        while True:
+            self._find_phantoms(PixelCounter(student()).engine, random)
+            yield from (self._batch(random) for _ in range(_STEPS_BETWEEN_SEARCHES))
+
+    def _find_phantoms(self, engine: Engine, random: np.random.Generator) -> None:
         """Keep the scenes of nobody in which the student sees most people."""
-        engine = PixelCounter(student).engine
-        scenes = (self._empty_scene(random) for _ in track(range(_SCENES_TRIED), "Looking for phantoms"))
+        scenes = chain(self._phantoms, (self._empty_scene(random) for _ in range(_SCENES_TRIED)))
         self._phantoms = heapq.nlargest(_SCENES_KEPT, scenes, lambda scene: engine(scene[None])[0, 0].sum())
 
-    def batch(self, random: np.random.Generator) -> Batch:
+    def _batch(self, random: np.random.Generator) -> Batch:
         kinds, shares = (self._crowd, self._moved, self._empty), (_CROWD_SHARE, _MOVED_SHARE, _EMPTY_SHARE)
         drawn = random.choice(len(kinds), self._config.batch, p=shares)
         photos, targets = zip(*(kinds[kind](random) for kind in drawn), strict=True)
@@ -98,7 +105,9 @@ class Lessons:
         if random.random() < 0.5:
             scene = self._empty_scene(random)
         else:
-            scene = self._phantoms[random.integers(len(self._phantoms))]
+            scene = self._phantoms[random.integers(_SCENES_KEPT)]
+            # Shifted, so that none is learnt by heart.
+            scene = np.roll(scene, random.integers(len(scene), size=2).tolist(), (0, 1))
         return np.flip(scene, 1) if random.random() < 0.5 else scene, self._targets(People.empty())
 
     def _empty_scene(self, random: np.random.Generator) -> Pixels:

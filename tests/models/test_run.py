@@ -193,4 +193,4 @@ def test_a_lean_run_continues_by_its_cache_and_passes_its_network_on(cli, crops,
     assert first == again
     child = cli(*run, "--init", first).json()["model"]
     assert json.loads(Path(child, "model.json").read_text())["network"] == "lean"
-    assert "another architecture" in cli(*run, "--preset=lean", "--init=starter").error()
+    assert "another architecture" in cli(*run, "--preset=paper", "--init", first).error()

@@ -44,7 +44,7 @@ def test_streets_are_counted_well_and_the_points_agree(starter, streets):
 
 @pytest.mark.parametrize(
     ("name", "highest_mae", "lowest_f1"),
-    [("Mall", 4.9, 0.59), ("lecture", 5, 0.63), ("Beijing-BRT", 6.6, 0.39), ("SCUT-HEAD", 6.8, 0.69)],
+    [("Mall", 3.8, 0.6), ("lecture", 3.8, 0.64), ("Beijing-BRT", 6, 0.47), ("SCUT-HEAD", 6.3, 0.69)],
 )
 def test_accuracy_does_not_fall_on_scenes_that_it_never_saw(data, starter, name, highest_mae, lowest_f1):
     photos = read_scene(name, data).scored
@@ -55,7 +55,7 @@ def test_accuracy_does_not_fall_on_scenes_that_it_never_saw(data, starter, name,
 
 def test_photos_of_nobody_hold_no_crowd(data, starter):
     counts = np.array([starter(path).count or 0 for path in sorted(data.glob("nobody/*.jpg"))[3::4]])
-    assert (counts < 1).mean() > 0.88
+    assert (counts < 1).mean() > 0.92
     assert counts.max() < 20
 
 
