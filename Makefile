@@ -27,8 +27,9 @@ else
 		--preset quick --config examples/sample.yaml --name headcount-sample $(ARGS)
 endif
 
+# In the order of the folders, so that the long tests do not come last.
 test: .tools/installed ## Run the tests [ARGS="-k name"]; those on real photos need HEADCOUNT_DATA
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed ## Check style, types and the direction of imports
 	$(BIN)/ruff check

@@ -60,7 +60,7 @@ class Watch:
             assert self.process.poll() is None, "".join(self.logs)
             return next((line for line in self.lines[start:] if wanted.items() <= line.items()), None)
 
-        return wait_until(found, wanted, 90)
+        return wait_until(found, wanted)
 
     def __enter__(self):
         return self
