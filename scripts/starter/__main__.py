@@ -10,7 +10,7 @@ import numpy as np
 from torch import nn
 
 from headcount.config import build_config
-from headcount.counting.export import quantize
+from headcount.counting.export import CALIBRATION_CROPS, quantize
 from headcount.counting.inference import load_network, save_weights
 from headcount.counting.model_files import Lineage, Model, read_model, write_model
 from headcount.counting.networks import Maps
@@ -28,7 +28,7 @@ from headcount.storage.store import open_store
 from headcount.storage.workspace import Workspace
 from headcount.training.examples import Example, keep_on_disk
 from headcount.training.loop import Trainer
-from scripts.starter.lessons import CALIBRATION_CROPS, Lessons
+from scripts.starter.lessons import Lessons
 
 _PHOTOS = {"A": 200, "B": 145}
 _TRAINING = {"learning_rate": 7e-4, "weight_decay": 0.04, "empty_share": 0.35}

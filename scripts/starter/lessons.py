@@ -14,7 +14,7 @@ import torch
 from headcount.config import TrainingConfig
 from headcount.counting.counter import PixelCounter
 from headcount.counting.engine import Engine
-from headcount.counting.export import quantize
+from headcount.counting.export import CALIBRATION_CROPS, quantize
 from headcount.counting.model_files import Model
 from headcount.geometry import CELL, Pixels, map_shape
 from headcount.labels import People
@@ -25,7 +25,6 @@ from headcount.training.sampling import CropSampler
 from headcount.training.targets import Targets, head_targets, head_weights
 from scripts.starter.cut_outs import cut_outs, peopled
 
-CALIBRATION_CROPS = 96
 # With more moved people, it sees heads in chairs and posts. With none, it misses dim and hidden ones.
 _CROWD_SHARE, _MOVED_SHARE, _EMPTY_SHARE = 0.76, 0.04, 0.2
 _GREY_SHARE, _TINTED_SHARE, _DISTORTED_SHARE, _POOR_LIGHT_SHARE = 0.15, 0.2, 0.6, 0.2

@@ -10,6 +10,7 @@ from headcount.errors import first_line
 from headcount.geometry import Pixels
 from headcount.runtime.progress import log
 
+CALIBRATION_CROPS = 96
 _TOLERANCE = 0.02
 _EXACT_LAYERS = "network.density", "network.detection"
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from headcount.counting.export import quantize
+from headcount.counting.export import CALIBRATION_CROPS, quantize
 from headcount.counting.inference import TorchEngine, choose_min_peak, load_network, save_weights
 from headcount.counting.model_files import Lineage, Model, has_model, read_model, write_model
 from headcount.counting.networks import build_network
@@ -23,7 +23,6 @@ from headcount.training.loop import Trainer
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 _SECONDS_BETWEEN_CHECKPOINTS = 20
-_CALIBRATION_CROPS = 96
 # The share of the count that may be given up against phantoms. Pseudo-labels teach more of them.
 _PSEUDO_LABELLED_TOLERANCE, _ANNOTATED_TOLERANCE = 0.02, 0.004
 
@@ -67,7 +66,7 @@ def train(job: Job, stage: int) -> str:
     mostly_annotated = 2 * sum(bool(photo.annotation) for photo in job.photos.training) > len(examples)
     weights = save_weights(trainer.network)
     model = Model(config.network, config.backbone, weights, lineage, several_scales=not mostly_annotated)
-    crops = trainer.sample_photos(_CALIBRATION_CROPS)
+    crops = trainer.sample_photos(CALIBRATION_CROPS)
     engine = TorchEngine(model, "fastest")
     maps = np.concatenate([engine(crop[None]) for crop in crops])
     tolerance = _ANNOTATED_TOLERANCE if mostly_annotated else _PSEUDO_LABELLED_TOLERANCE
