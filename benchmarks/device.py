@@ -61,14 +61,13 @@ def _host_rate(counter: Counter, file: bytes) -> float:
 
 
 def _labelled(photos: list[Pixels]) -> tuple[list[Example], float]:
-    config, examples = Config(), []
-    label, recipe, left = labeller(config), load_recipe(config.training), iter(photos)
-
-    def label_next() -> None:
-        photo = next(left)
-        examples.append(recipe.example(photo, label(photo)))
-
-    return examples, _rate(label_next, len(photos) - 1)
+    config = Config()
+    label, recipe = labeller(config), load_recipe(config.training)
+    labels = label(photos[:1])  # The first is slow.
+    started = time.perf_counter()
+    labels += label(photos[1:])
+    rate = (len(photos) - 1) / (time.perf_counter() - started)
+    return list(map(recipe.example, photos, labels, strict=True)), rate
 
 
 def _trainer(examples: list[Example], config: TrainingConfig) -> Trainer:

@@ -1,8 +1,9 @@
 """Labelling and localizing against the same labeller run plainly."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from itertools import batched
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,14 +15,14 @@ from headcount.config import Config, build_config
 from headcount.datasets import read_dataset
 from headcount.evaluation.metrics import count_matches
 from headcount.geometry import Pixels, box_centres
-from headcount.labelling.adaseem import label_photo
+from headcount.labelling.adaseem import label_photos, photos_at_once
 from headcount.labelling.back_ends import load_segmenter
 from headcount.labelling.detector import TransformersDetector
 from headcount.labelling.heads import localize_heads
 from headcount.labels import Labels
 from headcount.media.photos import read_photo
 
-_PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 207)]
+_PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 231)]
 _PLAIN = {"labelling": {"int8": False, "detector_size": 800, "sam_size": 1024}}
 
 
@@ -43,22 +44,25 @@ def main(_: str, data: Path) -> None:
     )
 
 
-def labeller(config: Config) -> Callable[[Pixels], Labels]:
+def labeller(config: Config) -> Callable[[Sequence[Pixels]], list[Labels]]:
     detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
     segmenter, random = load_segmenter(config.labelling), np.random.default_rng(0)
-    return lambda photo: localize_heads(
-        label_photo(photo, detector, segmenter, config.labelling, random), config
-    )
+    return lambda photos: [
+        localize_heads(labels, config)
+        for batch in batched(photos, photos_at_once(), strict=False)
+        for labels in label_photos(batch, detector, segmenter, config.labelling, [random] * len(batch))
+    ]
 
 
 def _measure(config: Config, data: Path) -> tuple[float, float]:
     dataset = read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
-    label = labeller(config)
-    matches = heads = 0
+    label, photos = labeller(config), [read_photo(dataset.store, name) for name in _PHOTOS]
     started = time.perf_counter()
-    for name in _PHOTOS:
-        photo, truth = read_photo(dataset.store, name), np.asarray(dataset.annotations[name].points)
-        found = box_centres(label(photo).people.heads)
-        matches += count_matches(found, truth, 8)
-        heads += len(found) + len(truth)
-    return (time.perf_counter() - started) / len(_PHOTOS), 2 * matches / heads
+    found = [box_centres(labels.people.heads) for labels in label(photos)]
+    seconds = time.perf_counter() - started
+    pairs = [
+        (heads, np.asarray(dataset.annotations[name].points))
+        for heads, name in zip(found, _PHOTOS, strict=True)
+    ]
+    matches = sum(count_matches(heads, truth, 8) for heads, truth in pairs)
+    return seconds / len(photos), 2 * matches / sum(len(heads) + len(truth) for heads, truth in pairs)

@@ -17,7 +17,7 @@ from headcount.datasets import read_dataset
 from headcount.errors import HeadcountError
 from headcount.evaluation.metrics import count_matches
 from headcount.geometry import box_centres, box_sizes
-from headcount.labelling.adaseem import label_photo
+from headcount.labelling.adaseem import label_photos
 from headcount.labelling.back_ends import load_segmenter
 from headcount.labelling.detector import TransformersDetector
 from headcount.labelling.heads import localize_heads
@@ -44,13 +44,17 @@ def validation(data):
     return read_dataset(str(data / "ShanghaiTech/part_B/train_data"))
 
 
+def labelled(photo, detector, config=CONFIG):
+    segmenter, random = load_segmenter(config.labelling), np.random.default_rng(0)
+    [labels] = label_photos([photo], detector, segmenter, config.labelling, [random])
+    return localize_heads(labels, config)
+
+
 def test_the_fastest_device_and_precision_label_as_fp32_on_the_cpu_does(detector, still, monkeypatch):
     config = build_config("quick", {"labelling": {"prompts": 0, "int8": False}})
 
     def heads(detector):
-        segmenter = load_segmenter(config.labelling)
-        labels = label_photo(still, detector, segmenter, config.labelling, np.random.default_rng(0))
-        return box_centres(localize_heads(labels, config).people.heads)
+        return box_centres(labelled(still, detector, config).people.heads)
 
     fastest = heads(detector)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
@@ -89,29 +93,26 @@ def test_a_detector_with_no_int8_form_runs_as_it_is(still, tmp_path):
 def test_most_annotated_heads_of_a_street_are_found(detector, validation):
     name = "images/IMG_205.jpg"
     photo, truth = read_photo(validation.store, name), validation.annotations[name].points
-    labels = label_photo(
-        photo, detector, load_segmenter(CONFIG.labelling), CONFIG.labelling, np.random.default_rng(0)
-    )
-    heads = box_centres(localize_heads(labels, CONFIG).people.heads)
+    labels = labelled(photo, detector)
+    heads = box_centres(labels.people.heads)
     assert 2 * count_matches(heads, truth, 8) / (len(heads) + len(truth)) > 0.5
     soft = labels.people.masks[box_sizes(labels.people.boxes)[:, 0] > 40]
     assert ((soft > 100) & (soft < 155)).any(), "the sampled prompts should disagree somewhere"
-    unzoomed = find_people(photo, detector, LabellingConfig(min_patch=2048))
+    [unzoomed] = find_people([photo], detector, LabellingConfig(min_patch=2048))
     assert len(unzoomed.boxes) < len(heads) / 2
 
 
 def test_a_seated_audience_is_labelled_about_once_each_and_trusted(detector, data):
     file, truth = read_scene("lecture", data).scored[0]
-    photo, segmenter = decode_photo(file, "lecture"), load_segmenter(CONFIG.labelling)
-    labels = label_photo(photo, detector, segmenter, CONFIG.labelling, np.random.default_rng(0))
-    example = trusted_example(photo, localize_heads(labels, CONFIG), CONFIG.training.trust_width)
+    photo = decode_photo(file, "lecture")
+    example = trusted_example(photo, labelled(photo, detector), CONFIG.training.trust_width)
     assert len(example.people) == pytest.approx(len(truth), rel=0.2)
     assert len(example.trusted_heads()) > 0.8 * len(example.people)
 
 
 def test_boxes_in_a_wide_photo_do_not_slip_off_their_heads(detector, data):
     file, truth = read_scene("lecture", data).scored[0]
-    seen = find_people(decode_photo(file, "lecture"), detector, LabellingConfig(min_patch=2048))
+    [seen] = find_people([decode_photo(file, "lecture")], detector, LabellingConfig(min_patch=2048))
     heads = box_centres(guess_heads(seen.boxes[seen.scores > 0.8]))
     assert count_matches(heads, truth, 16) > 0.7 * len(heads) > 5
 

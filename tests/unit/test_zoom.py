@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import pytest
@@ -41,7 +43,7 @@ def street():
 
 def test_zoom_goes_only_where_it_is_uncertain_and_finds_everyone_once():
     detector = BlobDetector()
-    seen = find_people(street(), detector, LabellingConfig(min_patch=64))
+    [seen] = find_people([street()], detector, LabellingConfig(min_patch=64))
     assert len(seen.boxes) == 17
     assert detector.tiles < 30  # Every patch of every level would be 257.
     assert not seen.uncertain[100:, 100:].any()
@@ -49,15 +51,23 @@ def test_zoom_goes_only_where_it_is_uncertain_and_finds_everyone_once():
 
 @pytest.mark.parametrize("settings", [{"tau": 1}, {"min_patch": 256}])
 def test_without_zoom_the_tiny_people_are_missed_but_left_uncertain(settings):
-    seen = find_people(street(), BlobDetector(), LabellingConfig(**settings))
+    [seen] = find_people([street()], BlobDetector(), LabellingConfig(**settings))
     assert len(seen.boxes) == 1
     assert seen.uncertain[5:28, 5:28].any()
 
 
+def test_photos_of_one_shape_share_the_detectors_calls_and_are_seen_as_they_are_alone():
+    photos = [street(), street()[:500, :700], 0 * street(), street()[::-1, ::-1].copy()]
+    detector, config = Mock(side_effect=BlobDetector()), LabellingConfig(min_patch=64)
+    alone = [find_people([photo], BlobDetector(), config)[0] for photo in photos]
+    np.testing.assert_equal([*map(vars, find_people(photos, detector, config))], [*map(vars, alone)])
+    assert detector.call_count <= 10  # Two shapes, at five zooms.
+
+
 @given(st.integers(1, 700), st.integers(1, 700))
 def test_a_photo_of_any_shape_is_covered(height, width):
-    seen = find_people(
-        np.zeros((height, width, 3), np.uint8), BlobDetector(), LabellingConfig(detector_size=128)
+    [seen] = find_people(
+        [np.zeros((height, width, 3), np.uint8)], BlobDetector(), LabellingConfig(detector_size=128)
     )
     assert seen.uncertain.shape == (-(-height // 4), -(-width // 4))
     assert len(seen.boxes) == 0

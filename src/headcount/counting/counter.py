@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import batched, islice
 from typing import Any, Self, get_args
 
 import cv2
@@ -22,6 +22,7 @@ from headcount.geometry import Bools, Floats, Pixels, boxes_around, cells_of, ma
 
 SEPARATION = 0.5  # The least distance between two points, in head widths.
 _MOST_WORKERS = 8
+_TURNS = 4  # A worker's, in a batch. At its end, some wait for the others.
 _LARGEST_SIDE_BY_SIDE = 30 * 2**20  # In bytes. A larger photo has tiles enough for every core.
 
 
@@ -111,10 +112,10 @@ class PixelCounter:
         self.lineage = model.lineage
         self.engine = _load_engine(model, precision)
         self._several_scales, self.calibration = model.several_scales, model.calibration
-        self._workers = (
-            min(cv2.getNumberOfCPUs(), _MOST_WORKERS) if isinstance(self.engine, OnnxEngine) else 1
-        )
-        self.batch = 2 * self._workers if self._workers > 1 else self.engine.batch
+        # PyTorch on a CPU has every core at work already.
+        shareable = isinstance(self.engine, OnnxEngine) or self.engine.batch > 1
+        self._workers = min(cv2.getNumberOfCPUs(), _MOST_WORKERS) if shareable else 1
+        self.batch = self.engine.batch * (_TURNS * self._workers if self._workers > 1 else 1)
         """How many photos keep the device busy."""
 
     def count_pixels(self, photo: Pixels) -> Crowd:
@@ -123,16 +124,19 @@ class PixelCounter:
 
     def count_batch(self, photos: Sequence[Pixels]) -> list[Crowd]:
         # A photo for each core leaves none waiting, as sharing out each layer of a small network does.
+        # With a GPU, it keeps the host's part of the work from holding that up.
         if 1 < self._workers <= len(photos) and max(photo.nbytes for photo in photos) < _LARGEST_SIDE_BY_SIDE:
-            engine = self._shared_engine
+            count = partial(self._count, engine=self._shared_engine)
+            shares = batched(photos, min(self.engine.batch, len(photos) // self._workers), strict=False)
             with ThreadPoolExecutor(self._workers) as workers:
-                return list(workers.map(lambda photo: self._count([photo], engine)[0], photos))
+                return [crowd for crowds in workers.map(count, shares) for crowd in crowds]
         return self._count(photos, self.engine)
 
     @cached_property
     def _shared_engine(self) -> Engine:
-        assert isinstance(self.engine, OnnxEngine)
-        return OnnxEngine(self.engine.graph, callers=self._workers)
+        if isinstance(self.engine, OnnxEngine):
+            return OnnxEngine(self.engine.graph, callers=self._workers)
+        return self.engine
 
     def _count(self, photos: Sequence[Pixels], engine: Engine) -> list[Crowd]:
         statuses = [status_of(photo) for photo in photos]

@@ -20,6 +20,7 @@ from headcount.runtime.device import (
 
 _NOISE_FLOOR = 3e-4  # A softplus never reaches zero, and a blank photo has many cells.
 _REACH = 32 // CELL
+_TILES_AT_ONCE = {"cpu": 1, "cuda": 8}
 _MIN_PEAKS = (0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05)
 
 
@@ -87,7 +88,7 @@ def _sure_head_gate(centres: torch.Tensor, min_peak: float) -> torch.Tensor | fl
 class TorchEngine:
     def __init__(self, model: Model, precision: Precision) -> None:
         self._device = best_device()
-        self.batch = 8 if self._device.type == "cuda" else 1
+        self.batch = _TILES_AT_ONCE[self._device.type]
         self._dtype = torch.float32 if precision == "fp32" else fastest_dtype(self._device)
         self._network = PhotoNetwork(model)
         self._network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -1,5 +1,6 @@
 """AdaSEEM's adaptive zoom: look again, closer, wherever a patch is still uncertain."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
 
@@ -50,29 +51,65 @@ class _View:
     """Areas that deserve a closer look."""
 
 
-def find_people(photo: Pixels, detector: PersonDetector, config: LabellingConfig) -> Sightings:
-    """Person boxes from ever smaller patches, merged, and the regions left uncertain."""
-    height, width = photo.shape[:2]
-    shape = map_shape(height, width)
-    doubted, crowded = np.zeros(shape, bool), np.zeros(shape, bool)
-    ballots = []
+def find_people(
+    photos: Sequence[Pixels], detector: PersonDetector, config: LabellingConfig
+) -> list[Sightings]:
+    """For each photo, person boxes from ever smaller patches, merged, and the regions left uncertain."""
+    going = searches = [_Search(photo, config) for photo in photos]
     for level in count():
-        side = max(height, width) / 2**level
+        if not (going := [search for search in going if search.zoom_to(level)]):
+            break
+        for size in dict.fromkeys(search.input_size for search in going):
+            alike = [search for search in going if search.input_size == size]
+            found = iter(detector(tile for search in alike for tile in search.tiles()))
+            for search in alike:
+                search.note(found)
+    return [_conclude(search.ballots, search.crowded, config) for search in searches]
+
+
+class _Search:
+    """One photo's zoom, a level at a time, so that the tiles of several photos can share a batch."""
+
+    def __init__(self, photo: Pixels, config: LabellingConfig) -> None:
+        self._photo, self._config, self._frame = photo, config, np.array(photo.shape[1::-1])
+        self._doubted, self.crowded = np.zeros((2, *map_shape(*photo.shape[:2])), bool)
+        self.ballots: list[Ballot] = []
+
+    def zoom_to(self, level: int) -> bool:
+        """Choose this level's patches. Returns whether there are any."""
+        config, frame, side = self._config, self._frame, self._frame.max() / 2**level
         if level > 0 and side < 0.75 * config.min_patch:
-            break
-        patches = _patches(height, width, side)
-        if level > _UNCONDITIONAL_LEVELS:
-            patches = [patch for patch in patches if doubted[_cells(patch)].mean() > config.tau]
-        if not patches:
-            break
-        for patch, view in zip(patches, _look(photo, patches, side, detector, config), strict=True):
-            ballots.append(view.people)
+            return False
+        self._patches = [
+            patch
+            for patch in _patches(frame[1], frame[0], side)
+            if level <= _UNCONDITIONAL_LEVELS or self._doubted[_cells(patch)].mean() > config.tau
+        ]
+        size = self._size = np.minimum(round(side * (1 + 2 * _MARGIN)), frame)
+        self._corners = [
+            np.clip((each[:2] + each[2:] - size) // 2, 0, frame - size) for each in self._patches
+        ]
+        # With a shorter side, DETR's boxes slip down by about a head.
+        short_side = max(size.min(), size.max() // 2)
+        self.input_size = tuple(np.maximum(size * config.detector_size // short_side, 32).tolist())
+        return bool(self._patches)
+
+    def tiles(self) -> Iterator[Pixels]:
+        width, height = self._size
+        return (
+            resize(self._photo[y : y + height, x : x + width], *self.input_size) for x, y in self._corners
+        )
+
+    def note(self, found: Iterator[tuple[Floats, Floats]]) -> None:
+        """Take the detector's answer to each of its tiles from `found`."""
+        for patch, corner in zip(self._patches, self._corners, strict=True):
+            view = _interpret(*next(found), corner, self._size, self._frame, self._config.min_score)
+            self.ballots.append(view.people)
             cells = _cells(patch)
-            doubted[cells] = _paint_patch(patch, np.vstack([view.crowds, view.doubts]))
+            self._doubted[cells] = _paint_patch(patch, np.vstack([view.crowds, view.doubts]))
             # A closer look that sees nobody clearly has not resolved the crowd.
-            crowded[cells] &= not (view.people.scores > _SURE_SCORE).any()
-            crowded[cells] |= _paint_patch(patch, view.crowds)
-    return _conclude(ballots, crowded, config)
+            self.crowded[cells] &= not (view.people.scores > _SURE_SCORE).any()
+            self.crowded[cells] |= _paint_patch(patch, view.crowds)
 
 
 def _patches(height: int, width: int, side: float) -> list[Indices]:
@@ -92,22 +129,6 @@ def _cells(patch: Indices) -> tuple[slice, slice]:
 def _paint_patch(patch: Indices, boxes: Floats) -> Bools:
     x0, y0, x1, y1 = patch
     return paint_boxes(map_shape(y1 - y0, x1 - x0), boxes - np.array([x0, y0, x0, y0], np.float32))
-
-
-def _look(
-    photo: Pixels, patches: list[Indices], side: float, detector: PersonDetector, config: LabellingConfig
-) -> list[_View]:
-    frame = np.array(photo.shape[1::-1])
-    size = np.minimum(round(side * (1 + 2 * _MARGIN)), frame)
-    corners = [np.clip((patch[:2] + patch[2:] - size) // 2, 0, frame - size) for patch in patches]
-    # With a shorter side, DETR's boxes slip down by about a head.
-    short_side = max(size.min(), size.max() // 2)
-    input_width, input_height = np.maximum(size * config.detector_size // short_side, 32)
-    tiles = (resize(photo[y : y + size[1], x : x + size[0]], input_width, input_height) for x, y in corners)
-    return [
-        _interpret(unit_boxes, scores, corner, size, frame, config.min_score)
-        for corner, (unit_boxes, scores) in zip(corners, detector(tiles), strict=True)
-    ]
 
 
 def _interpret(

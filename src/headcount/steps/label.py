@@ -6,9 +6,10 @@ import numpy as np
 
 from headcount.counting.counter import PixelCounter
 from headcount.counting.model_files import read_model
-from headcount.labelling.adaseem import label_photo
+from headcount.labelling.adaseem import label_photos, photos_at_once
 from headcount.labelling.back_ends import load_detector, load_segmenter
 from headcount.labelling.reprompt import reprompt_photo
+from headcount.media.feed import in_batches
 from headcount.runtime.progress import track
 from headcount.steps.job import Job
 from headcount.steps.photo_set import Photo, Shard
@@ -19,9 +20,12 @@ def label(job: Job, shard: Shard) -> int:
     if photos := job.artifacts.unlabelled("masks", 1, shard.select(job.photos.of_stage(1))):
         config = job.config.labelling
         detector, segmenter = load_detector(config, job.artifacts.cached), load_segmenter(config)
-        for photo in track(photos, "Labelling"):
-            labels = label_photo(job.photos.read(photo), detector, segmenter, config, _random(job, photo, 1))
-            job.artifacts.write_labels("masks", 1, photo, labels)
+        read = ((photo, job.photos.read(photo)) for photo in track(photos, "Labelling"))
+        for batch in in_batches(read, photos_at_once(), lambda each: each[1].nbytes):
+            randoms = [_random(job, photo, 1) for photo, _ in batch]
+            labelled = label_photos([pixels for _, pixels in batch], detector, segmenter, config, randoms)
+            for (photo, _), labels in zip(batch, labelled, strict=True):
+                job.artifacts.write_labels("masks", 1, photo, labels)
     return len(photos)
 
 
