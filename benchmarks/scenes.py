@@ -54,6 +54,12 @@ def read_photos(folder: Path) -> list[Photo]:
     ]
 
 
+def split_nobody(data: Path) -> tuple[list[Path], list[Path]]:
+    """The photos of nobody that train the starter, and every fourth, which is scored."""
+    paths = sorted(data.glob("nobody/*.jpg"))
+    return [path for at, path in enumerate(paths) if at % 4 < 3], paths[3::4]
+
+
 def _pets(folder: Path) -> Iterator[Photo]:
     """Every tenth frame."""
     with av.open(folder / "S2L1.avi") as video:

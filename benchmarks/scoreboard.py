@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 import headcount
-from benchmarks.scenes import NAMES, Photo, Scene, read_photos, read_scene
+from benchmarks.scenes import NAMES, Photo, Scene, read_photos, read_scene, split_nobody
 from benchmarks.timing import show
 from benchmarks.tracks import movement
 from headcount import Counter
@@ -66,7 +66,7 @@ def trained_on(scene: Scene, config: str | None, preset: str | None) -> list[lis
 
 
 def hard_cases(counter: Counter, data: Path) -> list[list[str]]:
-    crowds = [counter(path) for path in sorted((data / "nobody").glob("*.jpg"))[3::4]]
+    crowds = [counter(path) for path in split_nobody(data)[1]]
     empty = np.array([crowd.count for crowd in crowds if crowd.count is not None])
     streets = [photo.file for photo in read_scene("ShanghaiTech B", data).scored]
     greys = [counter(Image.open(io.BytesIO(file)).convert("L")).count for file in streets]

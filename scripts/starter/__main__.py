@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from benchmarks.scenes import split_nobody
 from headcount.config import build_config
 from headcount.counting.export import CALIBRATION_CROPS, quantize
 from headcount.counting.inference import load_network, save_weights
@@ -52,8 +53,7 @@ def labelled_crowds(data: Path) -> list[Example]:
 
 
 def photos_of_nobody(data: Path) -> list[Example]:
-    """Every fourth is left for the scoreboard."""
-    paths = [path for at, path in enumerate(sorted(data.glob("nobody/*.jpg"))) if at % 4 < 3]
+    paths, _ = split_nobody(data)
     return keep_on_disk(
         _example(decode_photo(path.read_bytes(), str(path)), People.empty()) for path in paths
     )

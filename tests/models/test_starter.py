@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 from skimage import data as samples
 
-from benchmarks.scenes import read_scene
+from benchmarks.scenes import read_scene, split_nobody
 from benchmarks.scoreboard import score
 from headcount.counting.model_files import STARTER_FOLDER
 from headcount.datasets import read_dataset
@@ -54,7 +54,7 @@ def test_accuracy_does_not_fall_on_scenes_that_it_never_saw(data, starter, name,
 
 
 def test_photos_of_nobody_hold_no_crowd(data, starter):
-    counts = np.array([starter(path).count or 0 for path in sorted(data.glob("nobody/*.jpg"))[3::4]])
+    counts = np.array([starter(path).count or 0 for path in split_nobody(data)[1]])
     assert (counts < 1).mean() > 0.92
     assert counts.max() < 20
 
