@@ -232,7 +232,8 @@ def test_a_forgotten_report_name_overwrites_no_photo(cli, crops):
 @pytest.mark.parametrize("precision", ["fastest", "fp32"])
 def test_batches_count_as_single_photos_do(still, precision, monkeypatch):
     photos = [still, 0 * still, still[:100], still[::-1].copy(), still[:, ::-1].copy()]
-    singly = [Counter.load(precision=precision)(photo).count for photo in photos]
+    singly = [crowd.count for crowd in map(Counter.load(precision=precision), photos)]
+    monkeypatch.setattr("headcount.counting.engine.OnnxEngine.batch", 8)
     monkeypatch.setattr("headcount.counting.inference._TILES_AT_ONCE", {"cpu": 8, "cuda": 8})
     together = [crowd.count for crowd in Counter.load(precision=precision).count_batch(photos)]
     assert together.pop(1) is singly.pop(1) is None
