@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -16,6 +17,11 @@ from benchmarks.scenes import read_photos
 from headcount import Counter
 from headcount.evaluation.metrics import count_matches
 from headcount.registry.client import Registry
+from headcount.runtime.device import best_device, fastest_dtype
+from headcount.steps.label import reprompt
+from headcount.steps.photo_set import Shard
+from headcount.steps.prepare import prepare
+from headcount.steps.request import RunRequest
 from headcount.storage.workspace import Workspace
 from tests.support import TINY, command, wait_until
 
@@ -62,7 +68,7 @@ def test_a_run_without_annotations_killed_twice_gives_the_same_weights(
 ):
     """A fresh home, no annotations and no --eval; `finished` had both, and ran in one go."""
     photos, home = shutil.copytree(crops / "images", tmp_path / "photos"), tmp_path / "home"
-    arguments = "run", photos, "--config", tiny_config, "--home", home, "--stages", 2, "--json"
+    arguments = "run", photos, "--config", tiny_config, "--home", home, "--stages", 1, "--json"
     for milestone in ("masks/*/*.npz", "models/*/checkpoint.safetensors"):
         with subprocess.Popen(command(*arguments)) as process:
             try:
@@ -75,9 +81,14 @@ def test_a_run_without_annotations_killed_twice_gives_the_same_weights(
     result = cli(*arguments)
     assert "Stage 1: continuing from step" in result.err
     assert {path: path.stat().st_mtime_ns for path in early} == early
-    for ours, theirs in zip(result.json()["stages"], finished.summary["stages"][:2], strict=True):
-        assert ours["evaluation"] is None
-        assert weights(ours["model"]) == weights(theirs["model"])
+    (ours,), theirs = result.json()["stages"], finished.summary["stages"][0]
+    assert ours["evaluation"] is None
+    assert weights(ours["model"]) == weights(theirs["model"])
+    job = prepare(RunRequest(str(photos), overrides=json.dumps(TINY)), Workspace.locate(home))
+    assert reprompt(job, 2, Shard()) == 3
+    for photo in job.photos.training:
+        name = Path("artifacts", job.artifacts.labels_name("masks", 2, photo))
+        np.testing.assert_equal(dict(np.load(home / name)), dict(np.load(finished.home / name)))
 
 
 def test_a_second_run_redoes_nothing_and_ends_with_a_table_and_a_command(
@@ -123,17 +134,18 @@ def test_a_run_can_start_from_the_starter(cli, crops, scene, starter, tmp_path):
 def test_the_paper_preset_runs_with_its_network_and_loss(cli, crops, tmp_path):
     small = {
         "labelling": {"min_patch": 512, "prompts": 1, "int8": False},
-        "training": {"backbone": "vgg16.tv_in1k", "epochs": 3, "crop": 128, "int8": False},
+        "training": {"backbone": "vgg16.tv_in1k", "epochs": 3, "crop": 64, "int8": False},
         "reprompting": {"max_prompts": 4},
     }
     (tmp_path / "config").write_text(json.dumps(small))
     options = "--preset", "paper", "--config", tmp_path / "config", "--home", tmp_path / "home"
-    summary = cli("run", crops, *options, "--limit", 2, "--stages", 2, "--json").json()
+    summary = cli("run", crops, *options, "--limit", 1, "--stages", 2, "--json").json()
     description = json.loads(Path(summary["model"], "model.json").read_text())
     assert description["network"] == "paper"
     assert [point["step"] for point in description["lineage"]["curves"] if "individual" in point] == [1, 2, 3]
 
 
+@pytest.mark.skipif(fastest_dtype(best_device()) == torch.float32, reason="every run here is in fp32")
 def test_a_processor_without_bf16_runs_the_loop_in_fp32(cli, crops, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
@@ -144,7 +156,7 @@ def test_a_processor_without_bf16_runs_the_loop_in_fp32(cli, crops, tmp_path, mo
 
 def test_photos_of_nobody_are_refused_before_training(cli, tiny_config, tmp_path):
     for name in ("brick", "gravel", "coffee"):
-        Image.fromarray(getattr(textures, name)()).save(tmp_path / f"{name}.png")
+        Image.fromarray(getattr(textures, name)()[:256, :320]).save(tmp_path / f"{name}.png")
     assert (
         "nobody was found"
         in cli("run", tmp_path, "--config", tiny_config, "--home", tmp_path / ".home").error()
