@@ -37,7 +37,7 @@ lint: .venv/installed ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	PYTHONPATH=. $(BIN)/lint-imports
 
-bench: .venv/installed ## Time counting and labelling [MODEL=REF] [ARGS="--only counting"]; needs HEADCOUNT_DATA
+bench: .venv/installed ## Time counting, labelling and training [MODEL=REF] [ARGS="--only counting"]; needs HEADCOUNT_DATA
 	$(BIN)/python -m benchmarks --model "$${MODEL:-starter}" $(ARGS)
 
 gpu: .venv/installed ## Check the GPU against the CPU, then time labelling, training and counting on it

@@ -5,8 +5,8 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-# The first three measure memory, so they go first, while this process is still small.
-NAMES = ["command", "steps", "watch", "counting", "server", "device", "labelling"]
+# The first four measure memory, so they go first, while this process is still small.
+NAMES = ["command", "steps", "first_model", "watch", "counting", "server", "device", "labelling"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--model", default="starter")

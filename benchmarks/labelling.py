@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from itertools import batched
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,6 +19,7 @@ from headcount.labelling.back_ends import load_segmenter
 from headcount.labelling.detector import TransformersDetector
 from headcount.labelling.heads import localize_heads
 from headcount.labels import Labels
+from headcount.media.feed import in_batches
 from headcount.media.photos import read_photo
 
 _PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 231)]
@@ -49,7 +49,7 @@ def labeller(config: Config) -> Callable[[Sequence[Pixels]], list[Labels]]:
     segmenter, random = load_segmenter(config.labelling), np.random.default_rng(0)
     return lambda photos: [
         localize_heads(labels, config)
-        for batch in batched(photos, photos_at_once(), strict=False)
+        for batch in in_batches(photos, photos_at_once(), lambda photo: photo.nbytes)
         for labels in label_photos(batch, detector, segmenter, config.labelling, [random] * len(batch))
     ]
 

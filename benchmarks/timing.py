@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from headcount.cli.tables import print_table
@@ -28,11 +29,13 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(durations)
 
 
-def python(*arguments: object, output: IO[bytes] | int = subprocess.DEVNULL) -> Cost:
+def python(
+    *arguments: object, output: IO[bytes] | int = subprocess.DEVNULL, folder: Path | None = None
+) -> Cost:
     """The time and peak memory of a new process. Ours must be small, since a child starts as its copy."""
     started = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=output, stderr=subprocess.DEVNULL
+        [sys.executable, *map(str, arguments)], stdout=output, stderr=subprocess.DEVNULL, cwd=folder
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
