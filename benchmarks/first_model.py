@@ -1,27 +1,25 @@
 """From unlabelled photos to a registered model that beats the paper, against release 0.5.0."""
 
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 
+from benchmarks.releases import CHECKOUT, unpack_source
 from benchmarks.timing import python, show
 
 _RELEASE = "0c83a8f"
-_CHECKOUT = Path(__file__).parent.parent
 _AT_HAND = 70
-# How many of those we label. With 20, a model of Part A is worse than the paper's.
+# How many of those we label. Part A's are too varied for 20; see docs/benchmarks.md.
 _LABELLED = {"part_B": 20, "part_A": _AT_HAND}
 
 
 def main(_: str, data: Path) -> None:
-    with tempfile.TemporaryDirectory() as release:
-        archive = subprocess.check_output(["git", "archive", _RELEASE, "src"], cwd=_CHECKOUT)
-        subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        release = unpack_source(_RELEASE, Path(folder))
         for name, photos in _LABELLED.items():
             part = data / "ShanghaiTech" / name
-            ours = _run(_CHECKOUT / "src", part, "lean", photos)
-            theirs = _run(Path(release, "src"), part, "quick", _AT_HAND)
+            ours = _run(CHECKOUT / "src", part, "lean", photos)
+            theirs = _run(release, part, "quick", _AT_HAND)
             show(
                 [f"one stage on {name}", "seconds", "peak GB", "test MAE", "times as long"],
                 [

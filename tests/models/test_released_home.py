@@ -8,11 +8,11 @@ import sys
 import numpy as np
 import pytest
 
+from benchmarks.releases import unpack_source
 from headcount import Counter
 from headcount.counting.inference import load_network, save_weights
 from headcount.counting.model_files import Model
 from headcount.labels import Labels
-from tests.support import ROOT
 
 RELEASES = {"format 1": "0c83a8f"}
 SETTINGS = {
@@ -39,10 +39,10 @@ print(json.dumps({
 def released(request, crops, scene, tmp_path_factory):
     """A folder with `home` and `config`, and what the release counted in `scene` with each version."""
     root = tmp_path_factory.mktemp("released")
-    archive = subprocess.run(["git", "archive", request.param, "src"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"needs the commit {request.param} in git's history")
-    subprocess.run(["tar", "x"], input=archive.stdout, cwd=root, check=True)
+    try:
+        unpack_source(request.param, root)
+    except LookupError as error:
+        pytest.skip(str(error))
     (root / "config").write_text(json.dumps(SETTINGS))
     output = subprocess.check_output(
         [sys.executable, "-c", _PROGRAM, crops, scene], cwd=root, env=os.environ | {"PYTHONPATH": "src"}
