@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -6,14 +7,17 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from skimage.data import astronaut
 
 from headcount import Counter, HeadcountError
 from headcount.counting import export
-from headcount.counting.engine import with_alpha
+from headcount.counting.engine import OnnxEngine, with_alpha
 from headcount.counting.inference import PhotoNetwork, RgbaNetwork, TorchEngine, load_network, save_weights
 from headcount.counting.model_files import STARTER_FOLDER, Lineage, Model, read_model
 from headcount.counting.networks import build_network
+from headcount.counting.paired_stem import pair_stem
 from headcount.counting.visibility import status_of
 from headcount.geometry import box_sizes, cells_of, paint_boxes, rescale
 from headcount.runtime.device import normalized
@@ -24,6 +28,12 @@ from tests.support import ROOT
 @pytest.fixture(scope="module")
 def model():
     return read_model(LocalStore(STARTER_FOLDER))
+
+
+@pytest.fixture(scope="module")
+def plain_int8(model, still):
+    with mock.patch.object(export, "pair_stem", lambda graph: graph):
+        return export.quantize(model, still[None])
 
 
 @pytest.fixture(scope="module")
@@ -128,10 +138,15 @@ def test_normalizing_in_the_first_layer_changes_nothing_even_at_the_edges(networ
     )
 
 
-def test_int8_is_left_out_if_it_would_change_the_count(model, still, monkeypatch):
-    quantized = export.quantize(model, still[None])
-    assert quantized
-    monkeypatch.setattr(export, "int8_graph", lambda *_, **__: quantized)
+@given(st.integers(1, 70), st.integers(1, 70), st.integers(1, 2))
+def test_the_paired_first_layer_gives_the_very_same_maps(plain_int8, still, height, width, batch):
+    photos = np.stack([still[50 * number :, 100:][:height, :width] for number in range(batch)])
+    np.testing.assert_array_equal(OnnxEngine(pair_stem(plain_int8))(photos), OnnxEngine(plain_int8)(photos))
+
+
+def test_int8_is_left_out_if_it_would_change_the_count(model, plain_int8, still, monkeypatch):
+    monkeypatch.setattr(export, "int8_graph", lambda *_, **__: plain_int8)
+    assert export.quantize(model, still[None]) == pair_stem(plain_int8)
     monkeypatch.setattr(export, "_TOLERANCE", 0)
     assert export.quantize(model, still[None]) is None
 

@@ -4,6 +4,7 @@ from headcount.counting.engine import Engine, OnnxEngine, with_alpha
 from headcount.counting.graphs import int8_graph, trace
 from headcount.counting.inference import PhotoNetwork, RgbaNetwork, TorchEngine
 from headcount.counting.model_files import Model
+from headcount.counting.paired_stem import pair_stem
 from headcount.counting.rounding import offset_rounding
 from headcount.counting.whole_graph import whole_graph
 from headcount.errors import first_line
@@ -25,6 +26,8 @@ def quantize(model: Model, crops: Pixels) -> bytes | None:
     try:
         offset_rounding(network := RgbaNetwork(model), with_alpha(crops), _EXACT_LAYERS)
         quantized = int8_graph(network, crops, exact_from=_EXACT_LAYERS)
+        if model.network == "lean":
+            quantized = pair_stem(quantized)
         rough = _total(OnnxEngine(quantized), crops)
     except Exception as error:  # Any timm network can be the backbone, and its training must not be lost.
         log.info("This model has no int8 form (%s), so it will run in PyTorch", first_line(error))
