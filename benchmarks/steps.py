@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.timing import python, show
+from benchmarks.timing import printed_by, show
 
 _STEPS = ("label", "localize", "train", "evaluate", "register", "reprompt")
 _SIDE = 256
@@ -31,12 +31,11 @@ def main(_: str, data: Path) -> None:
 
 
 def _run(photos: list[Image.Image]) -> list[float]:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryDirectory() as folder:
         for number, photo in enumerate(photos):
             photo.save(f"{folder}/{number}.png")
         Path(folder, "config").write_text(json.dumps(_SETTINGS))
         options = f"--config={folder}/config", f"--home={folder}/.home", "--init=starter", "--json"
-        cost = python("-m", "headcount", "run", folder, *options, output=output)
-        output.seek(0)
-        first, second = (stage["seconds"] for stage in json.load(output)["stages"])
+        cost, output = printed_by("-m", "headcount", "run", folder, *options)
+    first, second = (stage["seconds"] for stage in json.loads(output)["stages"])
     return [*((second | first)[step] for step in _STEPS), *cost]

@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -41,6 +42,14 @@ def python(
     if status:
         raise RuntimeError(f"failed: {process.args!r}")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / _PER_GIGABYTE)
+
+
+def printed_by(*arguments: object) -> tuple[Cost, bytes]:
+    """The same, and its standard output."""
+    with tempfile.TemporaryFile() as output:
+        cost = python(*arguments, output=output)
+        output.seek(0)
+        return cost, output.read()
 
 
 def show(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

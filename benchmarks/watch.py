@@ -14,7 +14,7 @@ from pathlib import Path
 
 import av
 
-from benchmarks.timing import python, show
+from benchmarks.timing import printed_by, python, show
 from headcount.geometry import resize
 from headcount.media.video import sample_video
 
@@ -54,10 +54,8 @@ def _watch(ref: str, sources: list[str], folder: Path) -> list[object]:
     ]
     (site := folder / "site.yaml").write_text(json.dumps({"cameras": cameras}))
     options = f"--model={ref}", f"--duration={_WARM_UP + _SECONDS + 1}", f"--home={folder}", "--json"
-    with tempfile.TemporaryFile() as output:
-        cost = python("-m", "headcount", "watch", site, *options, output=output)
-        output.seek(0)
-        lines = [json.loads(line) for line in output]
+    cost, output = printed_by("-m", "headcount", "watch", site, *options)
+    lines = [json.loads(line) for line in output.splitlines()]
     timely = [
         line["camera"]
         for line in lines
