@@ -21,6 +21,7 @@ from headcount.labelling.heads import localize_heads
 from headcount.labels import Labels
 from headcount.media.feed import in_batches
 from headcount.media.photos import read_photo
+from headcount.runtime.workers import side_by_side
 
 _PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 231)]
 _PLAIN = {"labelling": {"int8": False, "detector_size": 800, "sam_size": 1024}}
@@ -34,6 +35,7 @@ def main(_: str, data: Path) -> None:
                 patch(f"headcount.labelling.{module}.fastest_dtype", lambda _: torch.float32)
             )
         plainly.enter_context(patch("headcount.labelling.sam2.Sam2.batch", 1))
+        plainly.enter_context(patch("headcount.runtime.workers._MOST_WORKERS", 1))
         plain = _measure(build_config("standard", _PLAIN), data)
     show(
         ["label and localize a photo", "seconds", "head F1, 8 px", "times as long"],
@@ -46,11 +48,17 @@ def main(_: str, data: Path) -> None:
 
 def labeller(config: Config) -> Callable[[Sequence[Pixels]], list[Labels]]:
     detector = TransformersDetector(config.labelling, cache=lambda _, make: make())
-    segmenter, random = load_segmenter(config.labelling), np.random.default_rng(0)
+    segmenter = load_segmenter(config.labelling)
+
+    def label(batch: list[Pixels]) -> list[Labels]:
+        randoms = [np.random.default_rng(0) for _ in batch]
+        found = label_photos(batch, detector, segmenter, config.labelling, randoms)
+        return [localize_heads(labels, config) for labels in found]
+
     return lambda photos: [
-        localize_heads(labels, config)
-        for batch in in_batches(photos, photos_at_once(), lambda photo: photo.nbytes)
-        for labels in label_photos(batch, detector, segmenter, config.labelling, [random] * len(batch))
+        labels
+        for batch in side_by_side(label, in_batches(photos, photos_at_once(), lambda photo: photo.nbytes))
+        for labels in batch
     ]
 
 

@@ -11,6 +11,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -210,3 +211,13 @@ def calibrated(data, tmp_path_factory):
         rows.append(f"{Path(shutil.copy(dataset.store.uri(name), counts)).name},{truth.count}")
     (counts / "counts.csv").write_text("\n".join(rows))
     return SimpleNamespace(**headcount.calibrate(counts, home=home).to_json(), counts=counts, home=home)
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    """A machine with two cores and no GPU, whatever this one has."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    yield
+    torch.set_num_threads(threads)

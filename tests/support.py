@@ -109,9 +109,9 @@ class BoxFiller:
         self.certainty, self.share, self.prompts = certainty, share, 0
 
     def embed(self, pixels):
-        pass
+        return []
 
-    def prompt(self, portraits, boxes, points):
+    def prompt(self, embedding, portraits, boxes, points):
         self.prompts += len(boxes)
         logits = torch.full((len(boxes), 28, 16), -9.0)
         for mask, (x0, y0, x1, y1) in zip(logits, boxes / 4, strict=True):

@@ -11,6 +11,7 @@ from PIL import Image
 from skimage import data as samples
 from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessor, ResNetConfig
 
+import headcount
 from benchmarks.scenes import read_scene
 from headcount.config import LabellingConfig, build_config
 from headcount.datasets import read_dataset
@@ -29,7 +30,7 @@ from headcount.labels import Labels
 from headcount.media.photos import decode_photo, read_photo
 from headcount.training.targets import person_masks
 from headcount.training.trust import trusted_example
-from tests.support import people_at, write_video
+from tests.support import TINY, people_at, write_video
 
 CONFIG = build_config("quick")
 
@@ -78,6 +79,18 @@ def test_the_int8_detector_is_made_once_and_labels_the_same_again(cli, crops, tm
     assert not converted_again
     assert len(first) > 3
     assert first == second
+
+
+@pytest.mark.usefixtures("two_cores")
+def test_photos_labelled_side_by_side_get_the_labels_that_each_gets_alone(crops, tmp_path):
+    def labels(out):
+        headcount.label(crops, out, config=TINY, home=out / "home", limit=3)
+        return {path.name: dict(np.load(path)) for path in out.glob("labels/**/*.npz")}
+
+    together = labels(tmp_path / "together")
+    torch.set_num_threads(1)
+    assert len(together) == 3
+    np.testing.assert_equal(together, labels(tmp_path / "alone"))
 
 
 def test_a_detector_with_no_int8_form_runs_as_it_is(still, tmp_path):

@@ -20,10 +20,10 @@ class WhiteMasker:
 
     def embed(self, pixels):
         whiteness = torch.nn.functional.avg_pool2d(torch.tensor(pixels[None, ..., 0] > 190).float(), 4)
-        self.logits = self.sheet.cut(20 * whiteness[0] - 10)
+        return [self.sheet.cut(20 * whiteness[0] - 10)]
 
-    def prompt(self, portraits, boxes, points):
-        return self.logits[portraits]
+    def prompt(self, embedding, portraits, boxes, points):
+        return embedding[0][portraits]
 
 
 @given(st.integers(0, 10**6), st.integers(0, 70), st.integers(0, 2))

@@ -256,8 +256,8 @@ def test_resuming_from_a_checkpoint_gives_the_very_same_weights(
     for batch in islice(whole.batches(), stop):
         whole.advance(batch)
     resumed.resume(whole.checkpoint())
-    for each, workers in ((whole, 0), (resumed, 1)):
-        for batch in each.batches(workers):
+    for each, processes in ((whole, 0), (resumed, 1)):
+        for batch in each.batches(processes):
             each.advance(batch)
     torch.testing.assert_close(resumed.network.state_dict(), whole.network.state_dict(), rtol=0, atol=0)
     assert resumed.curves == whole.curves

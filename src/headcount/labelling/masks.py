@@ -8,7 +8,7 @@ from torchvision.ops import roi_align
 
 from headcount.config import LabellingConfig
 from headcount.geometry import Floats, Indices, Pixels, box_centres, box_sizes, boxes_around
-from headcount.labelling.sam import Segmenter
+from headcount.labelling.sam import Embedding, Segmenter
 from headcount.labels import MASK_SHAPE
 
 _SLACK = 1.15  # Masks may reach a little beyond the box that prompted them.
@@ -44,21 +44,21 @@ def segment_people(
     extra_prompts = np.where(box_sizes(boxes)[:, 0] >= config.prompts_min_width, config.prompts, 0)
     capacity = len(sheet.corners)
 
-    def logits_for(people: Indices, clicks: Floats | None) -> torch.Tensor:
-        logits = segmenter.prompt(people % capacity, prompts[people], clicks)
+    def logits_for(embedding: Embedding, people: Indices, clicks: Floats | None) -> torch.Tensor:
+        logits = segmenter.prompt(embedding, people % capacity, prompts[people], clicks)
         return _crop(logits, np.asarray(views[people] / 4, np.float32))
 
     for members in _batches(np.arange(len(boxes)), capacity):
-        segmenter.embed(sheet.paste(photo, frames[members]))
+        embedding = segmenter.embed(sheet.paste(photo, frames[members]))
         for people in _batches(members, segmenter.batch):
-            logits = logits_for(people, None if clicks is None else clicks[people])
+            logits = logits_for(embedding, people, None if clicks is None else clicks[people])
             stability[people] = (logits > 1).sum((1, 2, 3)) / (logits > -1).sum((1, 2, 3)).clamp(min=1)
             soft[people] = (logits > 0).float()
         extra_prompts[members] *= stability[members] > 0
         repeated = members.repeat(extra_prompts[members])
         sampled = _sample_points(soft.numpy()[repeated, 0], views[repeated], random)
         for batch in _batches(np.arange(len(repeated)), segmenter.batch):
-            logits = logits_for(repeated[batch], sampled[batch])
+            logits = logits_for(embedding, repeated[batch], sampled[batch])
             soft.index_add_(0, torch.from_numpy(repeated[batch]), (logits > 0).float())
     soft /= torch.from_numpy(1 + extra_prompts).view(-1, 1, 1, 1)
     return Masks(*_tighten(soft, regions), stability)

@@ -11,6 +11,7 @@ from segment_anything import sam_model_registry
 
 from headcount.config import LabellingConfig
 from headcount.geometry import Floats, Indices, Pixels
+from headcount.labelling.sam import Embedding
 from headcount.labelling.sheet import Sheet
 from headcount.runtime.device import autocast, best_device, fastest_dtype, network_input
 from headcount.runtime.weights import loading
@@ -74,15 +75,16 @@ class OriginalSam:
             self._model.load_state_dict(weights)
         self._model.eval().to(self._device)
         self._model.image_encoder.to(self._dtype)
-        self._embedding = torch.empty(0)
 
     @torch.inference_mode()
-    def embed(self, pixels: Pixels) -> None:
+    def embed(self, pixels: Pixels) -> Embedding:
         image = network_input(pixels[None], self._device, self._dtype)
-        self._embedding = self._model.image_encoder(image).float()
+        return [self._model.image_encoder(image).float()]
 
     @torch.inference_mode()
-    def prompt(self, portraits: Indices, boxes: Floats, points: Floats | None) -> torch.Tensor:
+    def prompt(
+        self, embedding: Embedding, portraits: Indices, boxes: Floats, points: Floats | None
+    ) -> torch.Tensor:
         shift = self.sheet.corners[portraits].astype(np.float32) - 0.5
         clicks = None
         if points is not None:
@@ -93,6 +95,6 @@ class OriginalSam:
         positions = self._model.prompt_encoder.get_dense_pe()
         with autocast(self._device, self._dtype):
             logits: torch.Tensor = self._model.mask_decoder(
-                self._embedding, positions, sparse, dense, multimask_output=False
+                *embedding, positions, sparse, dense, multimask_output=False
             )[0]
         return self.sheet.cut(logits[:, 0])[torch.arange(len(portraits)), portraits.tolist()].float()

@@ -8,6 +8,7 @@ from transformers import Sam2Config, Sam2Model
 from headcount.config import LabellingConfig
 from headcount.geometry import Floats, Indices, Pixels
 from headcount.labelling.pretrained import load_whole
+from headcount.labelling.sam import Embedding
 from headcount.labelling.sheet import Sheet
 from headcount.runtime.device import best_device, fastest_dtype, network_input
 from headcount.runtime.weights import loading
@@ -42,22 +43,23 @@ class Sam2:
         # The prompt encoder stays in fp32: 16 bits cannot tell neighbouring pixels apart.
         self._model.vision_encoder.to(self._dtype)
         self._model.mask_decoder.to(self._dtype)
-        self._features: list[torch.Tensor] = []
 
     @torch.inference_mode()
-    def embed(self, pixels: Pixels) -> None:
+    def embed(self, pixels: Pixels) -> Embedding:
         features = self._model.get_image_embeddings(network_input(pixels[None], self._device, self._dtype))
-        self._features = [self.sheet.cut(level[0].to(self._dtype)).transpose(0, 1) for level in features]
+        return [self.sheet.cut(level[0].to(self._dtype)).transpose(0, 1) for level in features]
 
     @torch.inference_mode()
-    def prompt(self, portraits: Indices, boxes: Floats, points: Floats | None) -> torch.Tensor:
+    def prompt(
+        self, embedding: Embedding, portraits: Indices, boxes: Floats, points: Floats | None
+    ) -> torch.Tensor:
         # SAM 2 was trained with a box as two points, labelled 2 and 3, ahead of any clicks.
         clicks = torch.tensor(boxes, device=self._device).view(-1, 1, 2, 2)
         if points is not None:
             clicks = torch.cat([clicks, torch.tensor(points, device=self._device).view(-1, 1, 1, 2)], dim=2)
         labels = torch.tensor([2, 3, 1], device=self._device)[: clicks.shape[2]].expand(len(clicks), 1, -1)
         sparse, dense = self._model.prompt_encoder(clicks + self._shift, labels, None, None)
-        *fine, coarse = (level[portraits] for level in self._features)
+        *fine, coarse = (level[portraits] for level in embedding)
         logits: torch.Tensor = self._model.mask_decoder(
             image_embeddings=coarse,
             image_positional_embeddings=self._positions.expand_as(coarse),

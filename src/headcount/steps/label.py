@@ -6,11 +6,13 @@ import numpy as np
 
 from headcount.counting.counter import PixelCounter
 from headcount.counting.model_files import read_model
+from headcount.geometry import Pixels
 from headcount.labelling.adaseem import label_photos, photos_at_once
 from headcount.labelling.back_ends import load_detector, load_segmenter
 from headcount.labelling.reprompt import reprompt_photo
 from headcount.media.feed import in_batches
 from headcount.runtime.progress import track
+from headcount.runtime.workers import side_by_side
 from headcount.steps.job import Job
 from headcount.steps.photo_set import Photo, Shard
 
@@ -20,12 +22,15 @@ def label(job: Job, shard: Shard) -> int:
     if photos := job.artifacts.unlabelled("masks", 1, shard.select(job.photos.of_stage(1))):
         config = job.config.labelling
         detector, segmenter = load_detector(config, job.artifacts.cached), load_segmenter(config)
-        read = ((photo, job.photos.read(photo)) for photo in track(photos, "Labelling"))
-        for batch in in_batches(read, photos_at_once(), lambda each: each[1].nbytes):
+
+        def label_batch(batch: list[tuple[Photo, Pixels]]) -> None:
             randoms = [_random(job, photo, 1) for photo, _ in batch]
             labelled = label_photos([pixels for _, pixels in batch], detector, segmenter, config, randoms)
             for (photo, _), labels in zip(batch, labelled, strict=True):
                 job.artifacts.write_labels("masks", 1, photo, labels)
+
+        read = ((photo, job.photos.read(photo)) for photo in track(photos, "Labelling"))
+        side_by_side(label_batch, in_batches(read, photos_at_once(), lambda each: each[1].nbytes))
     return len(photos)
 
 
@@ -36,7 +41,8 @@ def reprompt(job: Job, stage: int, shard: Shard) -> int:
         # For recall: their masks, not their distance, will tell which peaks are the same person.
         every_peak = partial(counter.look, separation=0)
         segmenter = load_segmenter(job.config.labelling)
-        for photo in track(photos, f"Stage {stage}: re-prompting"):
+
+        def reprompt_one(photo: Photo) -> None:
             labels = reprompt_photo(
                 job.photos.read(photo),
                 job.artifacts.read_labels("heads", stage - 1, photo),
@@ -47,6 +53,8 @@ def reprompt(job: Job, stage: int, shard: Shard) -> int:
                 _random(job, photo, stage),
             )
             job.artifacts.write_labels("masks", stage, photo, labels)
+
+        side_by_side(reprompt_one, track(photos, f"Stage {stage}: re-prompting"))
     return len(photos)
 
 

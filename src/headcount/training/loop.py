@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import batched
 
 import numpy as np
 import safetensors.torch
@@ -16,6 +17,7 @@ from headcount.config import OptimizerName, TrainingConfig
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
 from headcount.runtime.device import autocast, best_device, fastest_dtype, normalized
+from headcount.runtime.workers import side_by_side
 from headcount.training.batches import Batch, Batches
 from headcount.training.examples import Example
 from headcount.training.losses import head_terms
@@ -31,7 +33,8 @@ _OPTIMIZERS: dict[OptimizerName, Callable[..., torch.optim.Optimizer]] = {
 _WARM_UP = 0.05
 _FROZEN_NORMS_FROM = 0.75
 _CURVE_POINTS = 100
-_MOST_WORKERS = 8
+_MOST_PROCESSES = 8
+_CROPS_A_SPELL = 256
 
 
 class Trainer:
@@ -55,22 +58,24 @@ class Trainer:
             if isinstance(module, nn.BatchNorm2d):
                 module.momentum = 0.02
 
-    def batches(self, workers: int | None = None) -> Iterator[Batch]:
+    def batches(self, processes: int | None = None) -> Iterator[Batch]:
         """Those of the steps that are left. By default, spare cores cut them while a GPU trains."""
-        on_gpu = self._device.type == "cuda"
-        if workers is None:
-            workers = min(torch.get_num_threads() - 1, _MOST_WORKERS) if on_gpu and hasattr(os, "fork") else 0
-        # Forked, so that the workers share the photos on disk and copy none.
-        context = "fork" if workers else None
-        steps = range(self.step, self.steps)
-        yield from DataLoader(
-            self._batches,
-            None,
-            sampler=steps,
-            num_workers=workers,
-            pin_memory=on_gpu,
-            multiprocessing_context=context,
-        )
+        on_gpu, steps = self._device.type == "cuda", range(self.step, self.steps)
+        if processes is None and on_gpu and hasattr(os, "fork"):
+            processes = min(torch.get_num_threads() - 1, _MOST_PROCESSES)
+        if processes:
+            yield from DataLoader(
+                self._batches,
+                None,
+                sampler=steps,
+                num_workers=processes,
+                pin_memory=on_gpu,
+                multiprocessing_context="fork",  # They share the photos on disk, and copy none.
+            )
+        else:
+            # No core is spare, so all of them cut crops for a while, and then all of them train.
+            for spell in batched(steps, math.ceil(_CROPS_A_SPELL / self._config.batch), strict=False):
+                yield from side_by_side(self._batches.__getitem__, spell)
 
     def advance(self, batch: Batch) -> None:
         config, batch = self._config, batch.to(self._device)
