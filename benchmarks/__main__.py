@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 # The first four measure memory, so they go first, while this process is still small.
-NAMES = ["command", "steps", "first_model", "watch", "counting", "server", "device", "labelling"]
+NAMES = ["command", "steps", "runs", "watch", "counting", "server", "device", "labelling"]
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--model", default="starter")
