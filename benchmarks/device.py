@@ -21,6 +21,8 @@ from headcount.training.examples import Example
 from headcount.training.loop import Trainer
 from headcount.training.recipes import load_recipe
 
+_STEPS = 64  # A CPU cuts crops in spells, and this many steps take in two whole ones.
+
 
 def main(ref: str, data: Path) -> None:
     on_gpu = best_device().type == "cuda"
@@ -30,7 +32,7 @@ def main(ref: str, data: Path) -> None:
     photos = [decode_photo(file, "a photo") for file in files[: 2 + 2 * length]]
     examples, labelling = _labelled(photos)
     training = {
-        kind: _steps(examples, TrainingConfig(network=kind), 20 * length) for kind in ("fast", "lean")
+        kind: _steps(examples, TrainingConfig(network=kind), _STEPS * length) for kind in ("fast", "lean")
     }
     rows = [
         ["photos counted, from their files' bytes", len(files) * _rate(lambda: counter([*files]), 1)],
@@ -38,8 +40,8 @@ def main(ref: str, data: Path) -> None:
         ["photos labelled and localized", labelling],
         *([f"training steps of the {kind} network", rate] for kind, rate in training.items()),
         *(
-            [f"crops from the loader, with {workers} workers", _crops(examples, workers)]
-            for workers in (0, 2)
+            [f"crops from the loader, with {processes} more processes", _crops(examples, processes)]
+            for processes in (0, 2)
         ),
     ]
     show([torch.cuda.get_device_name() if on_gpu else "no GPU", "a second"], rows)
@@ -80,7 +82,7 @@ def _steps(examples: list[Example], config: TrainingConfig, count: int) -> float
     return _rate(lambda: trainer.advance(next(batches)), count)
 
 
-def _crops(examples: list[Example], workers: int) -> float:
+def _crops(examples: list[Example], processes: int) -> float:
     config = TrainingConfig()
-    batches = _trainer(examples, config).batches(workers)
-    return 20 * config.batch * _rate(lambda: list(islice(batches, 20)), 10)
+    batches = _trainer(examples, config).batches(processes)
+    return _STEPS * config.batch * _rate(lambda: list(islice(batches, _STEPS)), 3)

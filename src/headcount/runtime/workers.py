@@ -17,6 +17,8 @@ def worker_count() -> int:
 def side_by_side[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The results, in order. At most one item waits for a worker, and none starts after a failure is seen."""
     threads, workers = torch.get_num_threads(), worker_count()
+    if workers == 1:  # In another thread, torch would start a second, slower team of threads.
+        return list(map(work, items))
     futures: list[Future[Result]] = []
     running: set[Future[Result]] = set()
     torch.set_num_threads(threads // workers)
