@@ -38,7 +38,7 @@ def pair_stem(quantized: bytes) -> bytes:
     nodes[at - 3 : at + 2] = [*before, dequantize, conv, requantize, *after]
     del graph.node[:], graph.value_info[:]
     graph.node.extend(nodes)
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def _pair_weights(tensors: dict[str, onnx.TensorProto]) -> None:
