@@ -145,7 +145,11 @@ def test_prometheus_scrapes_it_and_every_query_of_the_dashboard_has_an_answer(
     ):
         watch.find(event="blind", camera="stuck", status="frozen")
         watch.find(event="blind", camera="refused", status="offline")
-        people = wait_until(lambda: len(found := ask("headcount_people")) == 3 and found, "a scrape")
+        # Prometheus answers from its last scrape, which may be older than those events.
+        watch.next(camera=NAME, status="ok")
+        told = time.time()
+        wait_until(lambda: ask("timestamp(headcount_site_people)").get(None, 0) > told, "a new scrape")
+        people = ask("headcount_people")
         assert people[NAME] > 0
         assert np.isnan([people["stuck"], people["refused"], *ask("headcount_site_people").values()]).all()
         assert ask("headcount_waiting_events")[None] >= 2
