@@ -21,6 +21,7 @@ from headcount.labelling.heads import localize_heads
 from headcount.labels import Labels
 from headcount.media.feed import in_batches
 from headcount.media.photos import read_photo
+from headcount.runtime.device import cores_shared
 from headcount.runtime.workers import side_by_side
 
 _PHOTOS = [f"images/IMG_{number}.jpg" for number in range(201, 231)]
@@ -35,7 +36,7 @@ def main(_: str, data: Path) -> None:
                 patch(f"headcount.labelling.{module}.fastest_dtype", lambda _: torch.float32)
             )
         plainly.enter_context(patch("headcount.labelling.sam2.Sam2.batch", 1))
-        plainly.enter_context(patch("headcount.runtime.workers._MOST_WORKERS", 1))
+        plainly.enter_context(patch("headcount.runtime.device._MOST_WORKERS", 1))
         plain = _measure(build_config("standard", _PLAIN), data)
     show(
         ["label and localize a photo", "seconds", "head F1, 8 px", "times as long"],
@@ -55,11 +56,12 @@ def labeller(config: Config) -> Callable[[Sequence[Pixels]], list[Labels]]:
         found = label_photos(batch, detector, segmenter, config.labelling, randoms)
         return [localize_heads(labels, config) for labels in found]
 
-    return lambda photos: [
-        labels
-        for batch in side_by_side(label, in_batches(photos, photos_at_once(), lambda photo: photo.nbytes))
-        for labels in batch
-    ]
+    def label_all(photos: Sequence[Pixels]) -> list[Labels]:
+        batches = in_batches(photos, photos_at_once(), lambda photo: photo.nbytes)
+        with cores_shared(len(photos)) as workers:
+            return [labels for batch in side_by_side(label, batches, workers) for labels in batch]
+
+    return label_all
 
 
 def _measure(config: Config, data: Path) -> tuple[float, float]:

@@ -2,9 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
 from itertools import batched, islice
 from typing import Any, Self, get_args
 
@@ -19,6 +17,7 @@ from headcount.counting.tiling import tiled_maps
 from headcount.counting.visibility import Status, status_of
 from headcount.errors import HeadcountError
 from headcount.geometry import Bools, Floats, Pixels, boxes_around, cells_of, map_shape
+from headcount.runtime.workers import side_by_side
 
 SEPARATION = 0.5  # The least distance between two points, in head widths.
 _MOST_WORKERS = 8
@@ -126,22 +125,14 @@ class PixelCounter:
         # A photo for each core leaves none waiting, as sharing out each layer of a small network does.
         # With a GPU, it keeps the host's part of the work from holding that up.
         if 1 < self._workers <= len(photos) and max(photo.nbytes for photo in photos) < _LARGEST_SIDE_BY_SIDE:
-            count = partial(self._count, engine=self._shared_engine)
             shares = batched(photos, min(self.engine.batch, len(photos) // self._workers), strict=False)
-            with ThreadPoolExecutor(self._workers) as workers:
-                return [crowd for crowds in workers.map(count, shares) for crowd in crowds]
-        return self._count(photos, self.engine)
+            return [crowd for crowds in side_by_side(self._count, shares, self._workers) for crowd in crowds]
+        return self._count(photos)
 
-    @cached_property
-    def _shared_engine(self) -> Engine:
-        if isinstance(self.engine, OnnxEngine):
-            return OnnxEngine(self.engine.graph, callers=self._workers)
-        return self.engine
-
-    def _count(self, photos: Sequence[Pixels], engine: Engine) -> list[Crowd]:
+    def _count(self, photos: Sequence[Pixels]) -> list[Crowd]:
         statuses = [status_of(photo) for photo in photos]
         crowds = self._crowds(
-            [photo for photo, status in zip(photos, statuses, strict=True) if status == "ok"], engine
+            [photo for photo, status in zip(photos, statuses, strict=True) if status == "ok"]
         )
         return [
             next(crowds) if status == "ok" else self.unseen(photo, status)
@@ -150,13 +141,11 @@ class PixelCounter:
 
     def look(self, photo: Pixels, separation: float = SEPARATION) -> Crowd:
         """What the network sees, even in a poor photo: for training, and never for a user's count."""
-        return next(self._crowds([photo], self.engine, separation))
+        return next(self._crowds([photo], separation))
 
-    def _crowds(
-        self, photos: Sequence[Pixels], engine: Engine, separation: float = SEPARATION
-    ) -> Iterator[Crowd]:
+    def _crowds(self, photos: Sequence[Pixels], separation: float = SEPARATION) -> Iterator[Crowd]:
         pyramids = [pyramid(photo) if self._several_scales else [photo] for photo in photos]
-        maps = iter(tiled_maps(engine, [level for levels in pyramids for level in levels]))
+        maps = iter(tiled_maps(self.engine, [level for levels in pyramids for level in levels]))
         for photo, levels in zip(photos, pyramids, strict=True):
             yield self._crowd(photo, *merge_levels(list(islice(maps, len(levels))), separation))
 

@@ -1,12 +1,14 @@
 """What runs a model's network: ONNX Runtime in int8 on a CPU, and PyTorch everywhere else."""
 
-from typing import Literal, Protocol
+from functools import cache, partial
+from typing import Any, Literal, Protocol
 
 import cv2
 import numpy as np
 
 from headcount.counting.model_files import damaged
 from headcount.geometry import Floats, Pixels
+from headcount.runtime.workers import team_size
 
 Precision = Literal["fastest", "fp32"]
 
@@ -22,22 +24,26 @@ class Engine(Protocol):
 class OnnxEngine:
     batch = 1
 
-    def __init__(self, graph: bytes, callers: int = 1) -> None:
-        """`callers` is how many threads will call it at once."""
-        import onnxruntime
-
-        self.graph = graph
-        options = onnxruntime.SessionOptions()
-        # Its own default ignores a container's limit.
-        options.intra_op_num_threads = cv2.getNumberOfCPUs() - callers + 1
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        try:
-            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except Exception as error:  # Its errors share no other base class.
-            raise damaged(error) from error
+    def __init__(self, graph: bytes) -> None:
+        self._session_for = cache(partial(_session, graph))
+        self._session_for(1)  # So that a damaged graph is refused when it is loaded.
 
     def __call__(self, tiles: Pixels) -> Floats:
-        return np.asarray(self._session.run(None, {"photos": with_alpha(tiles)})[0])
+        return np.asarray(self._session_for(team_size()).run(None, {"photos": with_alpha(tiles)})[0])
+
+
+def _session(graph: bytes, callers: int) -> Any:
+    """Its threads and its callers make one for each core."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Its own default ignores a container's limit.
+    options.intra_op_num_threads = max(cv2.getNumberOfCPUs() - callers + 1, 1)
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    except Exception as error:  # Its errors share no other base class.
+        raise damaged(error) from error
 
 
 def with_alpha(photos: Pixels) -> Pixels:

@@ -14,7 +14,6 @@ from headcount.counting.graphs import int8_graph
 from headcount.media.textures import empty_scene
 from headcount.runtime.device import int8_overflows, normalized
 from headcount.runtime.progress import log
-from headcount.runtime.workers import worker_count
 
 Cache = Callable[[str, Callable[[], bytes]], bytes]
 """Returns the file of a name, which it makes by the function unless it has kept one."""
@@ -54,7 +53,7 @@ class Int8Backbone(nn.Module):
             key.update(tensor.contiguous().numpy())
         name = f"detectors/{key.hexdigest()[:20]}.int8.onnx"
         graph = cache(name, lambda: _convert(_LastFeatures(backbone, mean, std), portable))
-        self._engine = OnnxEngine(graph, callers=worker_count())
+        self._engine = OnnxEngine(graph)
 
     def forward(self, pixels: torch.Tensor, _: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
         tiles = pixels.permute(0, 2, 3, 1).round().byte().numpy()

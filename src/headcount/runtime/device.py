@@ -1,5 +1,8 @@
 """The device and number format that this machine runs fastest."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import cv2
 import numpy as np
 import torch
@@ -9,7 +12,7 @@ from headcount.errors import HeadcountError, first_line
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
-
+_MOST_WORKERS = 4  # In labelling, each holds a photo and SAM's work on a sheet.
 
 # Left alone, torch starts a thread for each core of a node, whatever its container may use.
 torch.set_num_threads(min(torch.get_num_threads(), cv2.getNumberOfCPUs()))
@@ -17,6 +20,18 @@ torch.set_num_threads(min(torch.get_num_threads(), cv2.getNumberOfCPUs()))
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def cores_shared(items: int) -> Iterator[int]:
+    """How many workers suit so many items. Meanwhile, torch keeps to one worker's share of the cores."""
+    threads = torch.get_num_threads()
+    workers = min(threads, items, _MOST_WORKERS) if best_device().type == "cpu" else 1
+    torch.set_num_threads(threads // workers)
+    try:
+        yield workers
+    finally:
+        torch.set_num_threads(threads)
 
 
 def check_device(device: torch.device) -> None:

@@ -11,6 +11,7 @@ from headcount.labelling.adaseem import label_photos, photos_at_once
 from headcount.labelling.back_ends import load_detector, load_segmenter
 from headcount.labelling.reprompt import reprompt_photo
 from headcount.media.feed import in_batches
+from headcount.runtime.device import cores_shared
 from headcount.runtime.progress import track
 from headcount.runtime.workers import side_by_side
 from headcount.steps.job import Job
@@ -30,7 +31,9 @@ def label(job: Job, shard: Shard) -> int:
                 job.artifacts.write_labels("masks", 1, photo, labels)
 
         read = ((photo, job.photos.read(photo)) for photo in track(photos, "Labelling"))
-        side_by_side(label_batch, in_batches(read, photos_at_once(), lambda each: each[1].nbytes))
+        batches = in_batches(read, photos_at_once(), lambda each: each[1].nbytes)
+        with cores_shared(len(photos)) as workers:
+            side_by_side(label_batch, batches, workers)
     return len(photos)
 
 
@@ -54,7 +57,8 @@ def reprompt(job: Job, stage: int, shard: Shard) -> int:
             )
             job.artifacts.write_labels("masks", stage, photo, labels)
 
-        side_by_side(reprompt_one, track(photos, f"Stage {stage}: re-prompting"))
+        with cores_shared(len(photos)) as workers:
+            side_by_side(reprompt_one, track(photos, f"Stage {stage}: re-prompting"), workers)
     return len(photos)
 
 

@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 from headcount.config import OptimizerName, TrainingConfig
 from headcount.errors import HeadcountError
 from headcount.geometry import Pixels
-from headcount.runtime.device import autocast, best_device, fastest_dtype, normalized
+from headcount.runtime.device import autocast, best_device, cores_shared, fastest_dtype, normalized
 from headcount.runtime.workers import side_by_side
 from headcount.training.batches import Batch, Batches
 from headcount.training.examples import Example
@@ -75,7 +75,9 @@ class Trainer:
         else:
             # No core is spare, so all of them cut crops for a while, and then all of them train.
             for spell in batched(steps, math.ceil(_CROPS_A_SPELL / self._config.batch), strict=False):
-                yield from side_by_side(self._batches.__getitem__, spell)
+                with cores_shared(len(spell)) as workers:
+                    batches = side_by_side(self._batches.__getitem__, spell, workers)
+                yield from batches
 
     def advance(self, batch: Batch) -> None:
         config, batch = self._config, batch.to(self._device)
