@@ -1,5 +1,6 @@
 """What runs a model's network: ONNX Runtime in int8 on a CPU, and PyTorch everywhere else."""
 
+import threading
 from functools import cache, partial
 from typing import Any, Literal, Protocol
 
@@ -26,10 +27,13 @@ class OnnxEngine:
 
     def __init__(self, graph: bytes) -> None:
         self._session_for = cache(partial(_session, graph))
+        self._building = threading.Lock()  # Or each of a team would build the session that they share.
         self._session_for(1)  # So that a damaged graph is refused when it is loaded.
 
     def __call__(self, tiles: Pixels) -> Floats:
-        return np.asarray(self._session_for(team_size()).run(None, {"photos": with_alpha(tiles)})[0])
+        with self._building:
+            session = self._session_for(team_size())
+        return np.asarray(session.run(None, {"photos": with_alpha(tiles)})[0])
 
 
 def _session(graph: bytes, callers: int) -> Any:
